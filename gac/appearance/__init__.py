@@ -1,0 +1,1 @@
+"""Backbone features of people and the scene."""

@@ -1,0 +1,17 @@
+"""Errors that a user can act on. The command line prints each as one line, with no traceback."""
+
+
+class GacError(Exception):
+    """Something that the user supplied is missing or cannot be used."""
+
+
+class UsageError(GacError):
+    """An option or a setting is wrong."""
+
+
+class UnreadableVideo(GacError):
+    """A video's content cannot be decoded, so trying the same file again is pointless."""
+
+
+class NotAVideo(GacError):
+    """A file is sound media, but holds no moving picture."""

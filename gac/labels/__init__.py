@@ -1,0 +1,1 @@
+"""Reading labels, splitting them and measuring predictions against them."""

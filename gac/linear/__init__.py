@@ -1,0 +1,1 @@
+"""The plain classifier that other methods are measured against."""

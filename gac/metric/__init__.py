@@ -1,0 +1,1 @@
+"""Cayley-Klein metric learning."""

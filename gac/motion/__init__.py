@@ -1,0 +1,1 @@
+"""Optical-flow features of people and the scene."""

@@ -1,0 +1,1 @@
+"""NS-DTCWPT texture and shape features."""

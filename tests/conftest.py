@@ -1,0 +1,1 @@
+import gac  # noqa: F401  (switches telemetry off before any library is imported)
