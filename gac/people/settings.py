@@ -1,0 +1,66 @@
+"""Settings of person detection and tracking."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from gac.settings import setting
+
+MOTION_DETECTOR = "motion"
+"""The name of the detector that needs no weights."""
+
+
+@dataclass(frozen=True)
+class TrackSettings:
+    """How people are found and followed."""
+
+    version: ClassVar[int] = 1
+
+    detector: str = setting(
+        "facebook/detr-resnet-50",
+        'A Hugging Face id or a local folder of an object detector, or "motion", which needs no '
+        "weights and is far faster, but takes whatever moves before a fixed camera for a person.",
+    )
+    key_interval_s: float = setting(
+        1.0,
+        "Time between detections, which are most of the cost. Less catches briefer appearances.",
+        gt=0,
+        le=10,
+    )
+    detector_side_px: int = setting(
+        480,
+        "The most that the detector sees of a frame's short side. More finds smaller people, at a "
+        "cost that grows with its square.",
+        ge=64,
+        le=2048,
+    )
+    min_confidence: float = setting(
+        0.8,
+        "The score that a detection needs to start a track. Less finds more people, and more "
+        "things that are not people.",
+        gt=0,
+        lt=1,
+    )
+    max_occlusion_s: float = setting(
+        3.0,
+        "How long a person may go undetected and keep their track. More risks mixing people up.",
+        ge=0,
+        le=30,
+    )
+    max_people: int = setting(
+        20,
+        "Only this many of a frame's most prominent people are kept. Features cost per person.",
+        ge=1,
+        le=200,
+    )
+    overlap_s: float = setting(
+        1.0,
+        "How far past its end a segment is tracked, to link it to the next. More is computed "
+        "twice; 0 ends every track with its segment.",
+        ge=0,
+        le=10,
+    )
+
+    @property
+    def weights(self) -> str | None:
+        """The name of the weights that the detector needs, if any."""
+        return None if self.detector == MOTION_DETECTOR else self.detector
