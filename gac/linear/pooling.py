@@ -1,0 +1,32 @@
+"""One vector for a clip, however many people and moments it has."""
+
+import numpy as np
+
+from gac.rows import SCENE, Rows
+
+_STATISTICS = (np.mean, np.max, np.std)
+
+
+def pool(rows: Rows) -> np.ndarray:
+    """Sum up a stage's (n, D) `features` as (6 D + 1,) float32.
+
+    In order: the mean, maximum and standard deviation of the scene's rows; the same of people's
+    rows, NaN if there are none; and log(1 + people per moment).
+    """
+    scene, people = (part["features"].astype(np.float32) for part in (rows.scene(), rows.people()))
+    crowd = np.log1p([len(people) / len(scene)])
+    if not len(people):
+        people = np.full_like(scene[:1], np.nan)
+    pooled = [statistic(part, axis=0) for part in (scene, people) for statistic in _STATISTICS]
+    return np.concatenate([*pooled, crowd], dtype=np.float32)
+
+
+def evidence(rows: Rows, weights: np.ndarray) -> np.ndarray:
+    """Score each row, (n,), by (6 D + 1,) `weights` on the pooled vector.
+
+    A person's row scores what the clip would if all its people always looked so, up to a constant;
+    likewise a row of the scene. Mean and maximum then equal the row, and nothing deviates.
+    """
+    mean, maximum, _ = weights[:-1].reshape(2, len(_STATISTICS), -1).swapaxes(0, 1)
+    as_scene, as_person = (mean + maximum) @ rows["features"].astype(np.float32).T
+    return np.where(rows.track_id == SCENE, as_scene, as_person)
