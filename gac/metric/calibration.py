@@ -1,0 +1,70 @@
+"""From distances to probabilities: p(c) is proportional to exp(offset_c - sharpness d_c).
+
+A metric flatters the samples that it was learned on, so both are fitted on held-out distances.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+FOLDS = 3
+MOST_HELD_OUT = 256
+"""Samples of a class that are scored in a fold: plenty for two numbers."""
+
+USUAL_SHARPNESS = 10.0
+PRIOR_WIDTH = 2.0
+"""Standard deviation of the prior on log sharpness and on the rarity bonus."""
+
+
+def held_out_folds(
+    members: list[np.ndarray], groups: np.ndarray, random: np.random.Generator
+) -> Iterator[tuple[list[np.ndarray], list[np.ndarray]]]:
+    """Yield, class by class, the positions to learn from and those to score.
+
+    Groups are dealt whole into folds, rarest class first. scikit-learn's splitters refuse very
+    small classes, whereas here a class that lies in one fold is simply never held out.
+    """
+    dealt = np.concatenate([random.permutation(groups[rows]) for rows in sorted(members, key=len)])
+    first_seen = np.unique(dealt, return_index=True)[1]
+    fold_of = (first_seen.argsort().argsort() % FOLDS)[groups]
+    for fold in range(FOLDS):
+        learn, score = [], []
+        for rows in members:
+            held = fold_of[rows] == fold
+            held &= not held.all()
+            learn.append(rows[~held])
+            score.append(random.permutation(rows[held])[:MOST_HELD_OUT])
+        if any(map(len, score)):
+            yield learn, score
+
+
+def calibrate(
+    distances: np.ndarray, labels: np.ndarray, rarity: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """Fit the sharpness and the (classes,) offsets, with every class weighing the same.
+
+    The more samples a class has, the nearer the nearest is. The offsets make up for that with one
+    fitted multiple of `rarity`, so classes of equal size get equal offsets and no noise.
+
+    Args:
+        distances: (n, classes), held out. With n = 0 the prior decides.
+        labels: (n,) ints.
+        rarity: (classes,) minus the log of each class's size, or zeros for no offsets.
+    """
+    n, classes = distances.shape
+    counts = np.bincount(labels, minlength=classes)
+    weights = n / (np.count_nonzero(counts) * counts[labels])
+    # Laplace's rule: n right answers out of n are no proof of certainty.
+    targets = weights[:, None] * (n * np.eye(classes)[labels] + 1) / (n + classes)
+
+    def unpack(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        return USUAL_SHARPNESS * np.exp(parameters[0]), parameters[1] * (rarity - rarity.mean())
+
+    def cost(parameters: np.ndarray) -> float:
+        sharpness, offsets = unpack(parameters)
+        fit = (targets * log_softmax(offsets - sharpness * distances, axis=1)).sum()
+        return parameters @ parameters / (2 * PRIOR_WIDTH**2) - fit
+
+    return unpack(minimize(cost, np.zeros(2), bounds=[(-8, 8), (0, None)]).x)
