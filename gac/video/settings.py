@@ -16,7 +16,7 @@ class VideoSettings:
         960, "Larger frames are shrunk to this. More keeps distant people.", ge=64, le=4096
     )
     segment_s: int = setting(
-        120, "Length of the unit of caching and retry: a whole number of windows.", ge=1, le=600
+        60, "Length of the unit of caching and retry: a whole number of windows.", ge=1, le=600
     )
 
 
@@ -25,3 +25,12 @@ class ImageFolderSettings:
     """How a folder of numbered images is timed."""
 
     rate_hz: float = setting(25.0, "Images per second, where no seqinfo.ini says.", gt=0, le=1000)
+
+
+@dataclass(frozen=True)
+class WindowSettings:
+    """The unit of scoring."""
+
+    length_s: float = setting(
+        2.0, "Length of a window. Longer sees more context, and times events less finely.", ge=0.2
+    )

@@ -1,0 +1,112 @@
+"""The subprocess of a `VideoReader`: it answers requests, one at a time, until its parent goes."""
+
+import os
+import socket
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from functools import lru_cache
+from io import BufferedIOBase
+from pathlib import Path
+from queue import Queue
+
+from gac.video import messages
+from gac.video.find import stamp_of
+from gac.video.image_folder import ImageFolder
+from gac.video.info import VideoInfo
+from gac.video.messages import Message
+from gac.video.sampling import Beat, sample
+from gac.video.video_file import VideoFile
+
+_FRAMES_AHEAD = 8
+_INDEXES_KEPT = 2
+_PARENT_CHECK_S = 0.25
+
+
+class _Outbox:
+    """Sends from a thread of its own, so that decoding runs a few frames ahead of the consumer."""
+
+    def __init__(self, stream: BufferedIOBase, beat_interval_s: float) -> None:
+        self._queue: Queue[Message] = Queue(_FRAMES_AHEAD)
+        self._beat_interval_s = beat_interval_s
+        self._last_put_s = 0.0
+        threading.Thread(target=self._send_all, args=(stream,), daemon=True).start()
+
+    def put(self, message: Message) -> None:
+        self._queue.put(message)
+        self._last_put_s = time.monotonic()
+
+    def beat(self) -> None:
+        """Tell the reader, now and then, that the work has moved on."""
+        if time.monotonic() - self._last_put_s > self._beat_interval_s:
+            self.put({})
+
+    def _send_all(self, stream: BufferedIOBase) -> None:
+        try:
+            while True:
+                messages.send(stream, self._queue.get())
+        finally:
+            os._exit(1)
+
+
+def main(socket_fd: int, parent_pid: int, beat_interval_s: float) -> None:
+    """Serve requests. Each gets any number of replies, then one that says "done"."""
+    threading.Thread(target=_exit_with_parent, args=(parent_pid,), daemon=True).start()
+    # Codecs write complaints straight to stderr. A failed import has been shown by now.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    channel = socket.socket(fileno=socket_fd)
+    requests, outbox = channel.makefile("rb"), _Outbox(channel.makefile("wb"), beat_interval_s)
+    outbox.put({})
+    with suppress(EOFError, ConnectionError):
+        while request := messages.receive(requests):
+            try:
+                for reply in _answer(request, outbox.beat):
+                    outbox.put(reply)
+                outbox.put({"done": True})
+            except Exception as error:
+                outbox.put({"done": True, **messages.from_error(error)})
+
+
+def _answer(request: Message, beat: Beat) -> Iterator[Message]:
+    path = Path(request["path"])
+    if request["call"] == "probe":
+        if path.is_dir():
+            yield asdict(ImageFolder.probe(path, request["image_rate_hz"], beat))
+        else:
+            yield asdict(VideoFile.probe(path, beat))
+        return
+    info = VideoInfo(**request["info"])
+    if request["call"] == "continues":
+        kind = ImageFolder if path.is_dir() else VideoFile
+        yield {"continues": kind.continues(path, info, beat)}
+        return
+    if info.image_rate_hz:
+        video: ImageFolder | VideoFile = ImageFolder(path, info, beat)
+    else:
+        video = _indexed(path, stamp_of(path), info, beat)
+    if request["call"] == "frame_times":
+        yield {"array": video.frame_times_s}
+        return
+    stretch = (request["rate_hz"], request["start_s"], request["end_s"])
+    for tick, captured_s, image in sample(video, tuple(request["size"]), *stretch):
+        yield {"tick": tick, "captured_s": captured_s, "array": image}
+
+
+@lru_cache(_INDEXES_KEPT)
+def _indexed(path: Path, stamp: str, info: VideoInfo, beat: Beat) -> VideoFile:
+    """Index a file once for all its segments, for as long as its stamp stays the same."""
+    return VideoFile(path, info, beat)
+
+
+def _exit_with_parent(parent_pid: int) -> None:
+    """The socket's closing is not enough: a main thread that is stuck would not notice."""
+    while os.getppid() == parent_pid:
+        time.sleep(_PARENT_CHECK_S)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3]))

@@ -1,0 +1,195 @@
+"""A video file's pictures, decoded from any point on."""
+
+import hashlib
+import os
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from fractions import Fraction
+from itertools import chain, dropwhile
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from av.video.frame import PictureType, VideoFrame
+from av.video.reformatter import VideoReformatter
+from av.video.stream import VideoStream
+
+from gac.errors import GacError, NotAVideo, UnreadableVideo
+from gac.video.checksum import Checksum
+from gac.video.info import ID_DIGITS, MAX_PIXELS, VideoInfo, check_length, check_size
+from gac.video.packets import Packets, list_packets, open_at
+from gac.video.sampling import Beat
+from gac.video.timeline import timeline_of
+
+_HASH_CHUNK_BYTES = 1 << 20
+_KEY_FRAMES_TRIED = 4
+_MAX_REORDER_FRAMES = 32
+
+
+class VideoFile:
+    """The index of a file that has been probed. Whatever was appended since is left out."""
+
+    def __init__(self, path: Path, info: VideoInfo, beat: Beat) -> None:
+        packets = _packets_of(path, info, beat)
+        if packets is None:
+            raise GacError("The file has changed since it was probed.")
+        self._path, self._info, self._beat, self._packets = path, info, beat, packets
+        timeline = timeline_of(packets)
+        self._by_order = timeline.by_order
+        self._times_s, _ = timeline.times_s(info.first_frame)
+        self._keys = _key_packets(packets)
+        self._reformatter = VideoReformatter()
+        self.frame_times_s = _shown(self._times_s, packets)
+
+    @staticmethod
+    def probe(path: Path, beat: Beat) -> VideoInfo:
+        """List the packets, decode the first frame, and hash the file."""
+        checksum = Checksum()
+        packets = list_packets(path, checksum, beat)
+        timeline, count = timeline_of(packets), len(packets.table)
+        start = int(_key_packets(packets)[0])
+        with open_at(path, packets, start, beat) as (stream, following):
+            first = next(_decode(stream, following, range(start, count), timeline.by_order), None)
+            pixel_aspect = stream.sample_aspect_ratio or Fraction(1)
+        if first is None:
+            raise UnreadableVideo(f"None of the file's {count} frames decodes.")
+        first_frame, picture = first
+
+        times_s, duration_s = timeline.times_s(first_frame)
+        check_length(count, duration_s)
+        width, height = max(1, round(picture.width * pixel_aspect)), picture.height
+        check_size(width, height)
+        transposed, flipped_x, flipped_y = _orientation(picture)
+        return VideoInfo(
+            video_id=_sha256(path, beat)[:ID_DIGITS],
+            duration_s=duration_s,
+            width=height if transposed else width,
+            height=width if transposed else height,
+            frame_count=len(_shown(times_s, packets)),
+            first_frame=first_frame,
+            content_bytes=checksum.size_bytes,
+            content_crc=checksum.crc,
+            transposed=transposed,
+            flipped_x=flipped_x,
+            flipped_y=flipped_y,
+        )
+
+    @staticmethod
+    def continues(path: Path, earlier: VideoInfo, beat: Beat) -> bool:
+        """Whether the file begins with the video packets of `earlier`."""
+        return _packets_of(path, earlier, beat) is not None
+
+    def pictures(self, moments_s: np.ndarray) -> Iterator[tuple[float, VideoFrame]]:
+        """Decode forward from the last key frame that gives a picture by the first moment.
+
+        That is not always the nearest: it may be damaged, or shown after the frames that follow it
+        (an open GOP), or only begin a gradual refresh.
+        """
+        needed = int(np.flatnonzero(self._times_s <= moments_s[-1])[-1])
+        stop = min(needed + _MAX_REORDER_FRAMES, len(self._times_s))
+        in_time = self._keys[self._times_s[self._keys] <= moments_s[0]]
+        starts = in_time[::-1][:_KEY_FRAMES_TRIED].tolist() or [int(self._keys[0])]
+        for start in starts:
+            with closing(self._decode(range(start, stop))) as pictures:
+                first = next(pictures, None)
+                if first and (first[0] <= moments_s[0] or start == starts[-1]):
+                    yield first
+                    yield from pictures
+                    return
+
+    def to_rgb(self, picture: VideoFrame, size: tuple[int, int]) -> np.ndarray:
+        """Convert a picture, stretch it and stand it upright, to end at `size`."""
+        info = self._info
+        width, height = size[::-1] if info.transposed else size
+        rows = picture.height if picture.interlaced_frame else height
+        image = self._reformatter.reformat(
+            picture, width, rows, "rgb24", interpolation="AREA", threads=_thread_count()
+        ).to_ndarray()
+        if picture.interlaced_frame:
+            # The two fields show different moments, which would comb whatever moves.
+            image = cv2.resize(image[::2], (width, height), interpolation=cv2.INTER_LINEAR)
+        if info.transposed:
+            image = cv2.transpose(image)
+        if info.flipped_x:
+            image = cv2.flip(image, 1)
+        return image[::-1] if info.flipped_y else image
+
+    def _decode(self, numbers: range) -> Generator[tuple[float, VideoFrame]]:
+        with open_at(self._path, self._packets, numbers.start, self._beat) as (stream, following):
+            for number, picture in _decode(stream, following, numbers, self._by_order):
+                self._beat()
+                if self._times_s[number] >= 0:
+                    yield float(self._times_s[number]), picture
+
+
+def _decode(
+    stream: VideoStream, packets: Iterator[av.Packet], numbers: range, by_order: bool
+) -> Iterator[tuple[int, VideoFrame]]:
+    """Decode the packets with these numbers. Each picture comes with its place on the timeline."""
+    decoder = stream.codec_context
+    decoder.options = {"max_pixels": str(MAX_PIXELS)}
+    decoder.thread_type = "AUTO"
+    # Threads delay the output, and timing by order needs to know by how much.
+    decoder.thread_count = 1 if by_order else _thread_count()
+
+    def numbered() -> Iterator[tuple[int, VideoFrame]]:
+        place = numbers.start - 1
+        flush = [(numbers.start, None)]
+        for number, packet in chain(zip(numbers, packets, strict=False), flush):
+            if packet is not None:
+                packet.pts = packet.dts = number  # The decoder hands it on to the picture.
+            with suppress(av.FFmpegError):
+                for picture in decoder.decode(packet):
+                    if by_order:
+                        place = max(place + 1, number - decoder.reorder_depth)
+                    elif picture.pts is not None:
+                        place = picture.pts
+                    if place in numbers:
+                        yield place, picture
+
+    # B-frames ahead of the first other frame lean on a picture that was not decoded.
+    return dropwhile(lambda item: item[1].pict_type == PictureType.B, numbered())
+
+
+def _packets_of(path: Path, info: VideoInfo, beat: Beat) -> Packets | None:
+    """The packets that `info` describes, if the file still begins with them."""
+    checksum = Checksum(info.content_bytes)
+    try:
+        packets = list_packets(path, checksum, beat)
+    except (NotAVideo, UnreadableVideo):
+        return None
+    return packets if checksum.matches(info) else None
+
+
+def _key_packets(packets: Packets) -> np.ndarray:
+    keys = np.flatnonzero(packets.table["key"])
+    return keys if len(keys) else np.zeros(1, int)
+
+
+def _shown(times_s: np.ndarray, packets: Packets) -> np.ndarray:
+    return np.sort(times_s[(times_s >= 0) & (packets.table["discard"] == 0)])
+
+
+def _orientation(picture: VideoFrame) -> tuple[bool, bool, bool]:
+    """(transposed, flipped_x, flipped_y), from a display matrix: x' = ax + cy, y' = bx + dy."""
+    matrix = picture.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False, False, False
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    return (True, c < 0, b < 0) if abs(b) > abs(a) else (False, a < 0, d < 0)
+
+
+def _sha256(path: Path, beat: Beat) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while chunk := file.read(_HASH_CHUNK_BYTES):
+            digest.update(chunk)
+            beat()
+    return digest.hexdigest()
+
+
+def _thread_count() -> int:
+    """As OpenMP reads it. To FFmpeg, 0 is one for each core."""
+    text = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
+    return int(text) if text.isdecimal() else 0
