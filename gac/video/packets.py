@@ -39,6 +39,7 @@ class Packets:
         time_base: Seconds per unit.
         nominal_step: Units per frame, if the header is to be believed.
         format_name: FFmpeg's name for the container.
+        codec_name: And for the decoder.
         reorders: Whether the decoder may give frames in another order than it gets packets.
     """
 
@@ -46,6 +47,7 @@ class Packets:
     time_base: Fraction
     nominal_step: float
     format_name: str
+    codec_name: str
     reorders: bool
 
 
@@ -104,9 +106,8 @@ def list_packets(path: Path, checksum: Checksum, beat: Beat) -> Packets:
         if len(table) == 1 and (name.endswith("_pipe") or name in ("gif", "ico", "mjpeg")):
             raise NotAVideo("The file is a still image.")
         step = 1 / (stream.time_base * (stream.guessed_rate or _USUAL_RATE_HZ))
-        return Packets(
-            table, stream.time_base, float(step), name, stream.codec_context.has_b_frames
-        )
+        codec = stream.codec_context
+        return Packets(table, stream.time_base, float(step), name, codec.name, codec.has_b_frames)
 
 
 @contextmanager

@@ -23,8 +23,8 @@ from gac.video.sampling import Beat
 from gac.video.timeline import timeline_of
 
 _HASH_CHUNK_BYTES = 1 << 20
-_KEY_FRAMES_TRIED = 4
 _MAX_REORDER_FRAMES = 32
+_WITHHOLD_PARTIAL_PICTURES = ("h264", "hevc")
 
 
 class VideoFile:
@@ -83,20 +83,22 @@ class VideoFile:
     def pictures(self, moments_s: np.ndarray) -> Iterator[tuple[float, VideoFrame]]:
         """Decode forward from the last key frame that gives a picture by the first moment.
 
-        That is not always the nearest: it may be damaged, or shown after the frames that follow it
-        (an open GOP), or only begin a gradual refresh.
+        That is not always the nearest: it may be damaged, falsely flagged, shown after the frames
+        that follow it (an open GOP), or only begin a gradual refresh. Each try goes twice as far
+        back.
         """
         needed = int(np.flatnonzero(self._times_s <= moments_s[-1])[-1])
         stop = min(needed + _MAX_REORDER_FRAMES, len(self._times_s))
-        in_time = self._keys[self._times_s[self._keys] <= moments_s[0]]
-        starts = in_time[::-1][:_KEY_FRAMES_TRIED].tolist() or [int(self._keys[0])]
-        for start in starts:
-            with closing(self._decode(range(start, stop))) as pictures:
+        later_keys = self._keys[1:]
+        in_time = later_keys[self._times_s[later_keys] <= moments_s[0]].tolist()
+        for power in range(len(in_time).bit_length()):
+            with closing(self._decode(range(in_time[-(2**power)], stop))) as pictures:
                 first = next(pictures, None)
-                if first and (first[0] <= moments_s[0] or start == starts[-1]):
+                if first and first[0] <= moments_s[0] and self._is_whole(first[1]):
                     yield first
                     yield from pictures
                     return
+        yield from self._decode(range(int(self._keys[0]), stop))
 
     def to_rgb(self, picture: VideoFrame, size: tuple[int, int]) -> np.ndarray:
         """Convert a picture, stretch it and stand it upright, to end at `size`."""
@@ -114,6 +116,11 @@ class VideoFile:
         if info.flipped_x:
             image = cv2.flip(image, 1)
         return image[::-1] if info.flipped_y else image
+
+    def _is_whole(self, first: VideoFrame) -> bool:
+        """Whether the first picture after a seek owes nothing to those that were skipped."""
+        predicted = first.pict_type in (PictureType.P, PictureType.S)
+        return not predicted or self._packets.codec_name in _WITHHOLD_PARTIAL_PICTURES
 
     def _decode(self, numbers: range) -> Generator[tuple[float, VideoFrame]]:
         with open_at(self._path, self._packets, numbers.start, self._beat) as (stream, following):
