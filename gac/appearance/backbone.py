@@ -9,6 +9,7 @@ import timm
 import torch
 from safetensors import SafetensorError
 
+from gac.appearance.folding import fold_batch_norms
 from gac.device import best_device, inference_dtype
 from gac.errors import GacError
 
@@ -27,6 +28,7 @@ class Backbone:
 
     def __init__(self, folder: Path) -> None:
         network = _read_network(folder)
+        fold_batch_norms(network)
         config = network.pretrained_cfg
         self.width: int = network.num_features
         self.fixed_size: tuple[int, int] | None = (

@@ -11,7 +11,7 @@ from gac.rows import SCENE, Rows
 from gac.video.frame import Frame, crop_boxes
 
 # A CPU is quickest while a batch's activations stay in its cache; a GPU needs more to be kept busy.
-_BATCH_PIXELS = {"cpu": 2**17, "cuda": 2**22}
+_BATCH_PIXELS = {"cpu": 2**18, "cuda": 2**22}
 
 
 class AppearanceExtractor:

@@ -11,15 +11,12 @@ from typing import Self
 import cv2
 import numpy as np
 
-from gac.people.camera import camera_motion
-
-# Flow is only believed where the picture changed by more than sensor and codec noise do.
-_NOISE_GREY = 2.0
+# Flow is only believed where the picture changed by more than sensor and codec noise do:
+# not at all up to the first of these, and fully from the second.
+_NOISE_GREY = (1.0, 2.0)
 _NEIGHBOURHOOD_PX = (5, 5)
-# A shift counts as movement from the first of these, and fully from the second.
+# Likewise for a shift to count as movement.
 _MOVING_PX = (0.1, 0.3)
-# Across a cut, flow leaves more than this share of the picture's contrast unexplained.
-_CUT_SHARE = 0.4
 _MEMORY_S = 0.4
 
 
@@ -57,40 +54,40 @@ class FlowMeter:
         # Pictures arrive shrunk, so the search runs down to their own resolution.
         self._search.setFinestScale(0)
         self._search.setGradientDescentIterations(12)
-        self._search.setVariationalRefinementIterations(2)
+        # Refinement costs half as much again, and smooths limbs away as much as it mends.
+        self._search.setVariationalRefinementIterations(0)
 
     def measure(
         self,
         previous_gray: np.ndarray,
         gray: np.ndarray,
         elapsed_s: float,
-        boxes: np.ndarray,
+        camera: np.ndarray,
         previous: Field | None,
-    ) -> Field | None:
-        """The field on `gray`'s pixels, or None if a cut parts the two pictures.
+    ) -> Field:
+        """The field on `gray`'s pixels.
 
         Args:
             previous_gray, gray: (height, width) uint8.
             elapsed_s: The time between them.
-            boxes: (n, 4) people, who say nothing of the camera's movement.
+            camera: (2, 3): where the background went, from `camera_motion`.
             previous: The field on `previous_gray`. Without one, the past is taken to be steady.
         """
-        camera = camera_motion(previous_gray, gray, boxes)
         # Aligning before the search keeps blank walls still, where subtracting afterwards would
         # not. What the camera has just uncovered is left as it is now, so it is still too.
         size = gray.shape[::-1]
         aligned = cv2.warpAffine(
             previous_gray, camera, size, gray.copy(), borderMode=cv2.BORDER_TRANSPARENT
         )
+        change = _local_difference(gray, aligned)
+        if change.max() <= _NOISE_GREY[0]:  # Most of an archive: spare the search.
+            return Field.still(gray.shape)
+
         # Backward flow lies on the new picture, as the boxes do, and points at each pixel's past.
         backward = self._search.calc(gray, aligned, None)  # type: ignore[call-overload]
         origin = backward + _pixel_positions(gray.shape)
         residual = _local_difference(gray, _look_up(aligned, origin))
-        if residual.mean() > _NOISE_GREY + _CUT_SHARE * cv2.meanStdDev(gray)[1].item():
-            return None
-
-        change = _local_difference(gray, aligned)
-        shift = -backward.view(np.complex64)[..., 0] * _ramp(change, _NOISE_GREY / 2, _NOISE_GREY)
+        shift = -backward.view(np.complex64)[..., 0] * _ramp(change, *_NOISE_GREY)
         velocity = shift / elapsed_s
         before = drift = velocity
         if previous is not None:
@@ -102,8 +99,13 @@ class FlowMeter:
             velocity=velocity,
             acceleration=(velocity - before) / elapsed_s,
             drift=velocity + (drift - velocity) * math.exp(-elapsed_s / _MEMORY_S),
-            unexplained=np.minimum(residual / (change + _NOISE_GREY), 1),
+            unexplained=np.minimum(residual / (change + _NOISE_GREY[1]), 1),
         )
+
+
+def peak_change(first: np.ndarray, second: np.ndarray) -> float:
+    """By how many grey levels two pictures differ in the small patch where they differ most."""
+    return float(_local_difference(first, second).max())
 
 
 def _ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
