@@ -28,8 +28,8 @@ class TrackSettings:
     )
     detector_side_px: int = setting(
         480,
-        "The most that the detector sees of a frame's short side. More finds smaller people, at a "
-        "cost that grows with its square.",
+        "The detector sees at most the pixels of a 4:3 frame of this height. More finds smaller "
+        "people, at a cost that grows with its square.",
         ge=64,
         le=2048,
     )
