@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from gac.labels.label import SPLIT_NAMES, Label, Split, name_key, refuse
 from gac.labels.paths import VideoLocator
 from gac.labels.sheet import BadCell, Sheet, read_sheet
 from gac.labels.times import find_decimal_mark, parse_time
+from gac.video.find import find_videos
 
 COLUMNS = ("video", "label", "start", "end", "group", "fold", "split")
 # "start_s" and "Start (s)" are common, and passing them over would label whole videos instead.
@@ -20,7 +21,7 @@ def read_csv(path: Path) -> list[Label]:
     """Columns `video,label` and optionally `start,end,group,fold,split`, in any order."""
     sheet = read_sheet(path, HEADINGS, required=("video", "label"))
     locator = VideoLocator(path.parent, sheet.cells("video"))
-    videos = sheet.parse("video", partial(_video, locator=locator))
+    videos = sheet.parse("video", cache(partial(_video, locator=locator)))
     classes = sheet.parse("label", _class_name)
     starts_s, ends_s = _intervals(sheet)
     groups, folds = sheet.parse("group", _name), sheet.parse("fold", _name)
@@ -35,9 +36,12 @@ def read_csv(path: Path) -> list[Label]:
 def _video(cell: str, locator: VideoLocator) -> Path:
     if not cell:
         raise BadCell("is empty; give a path relative to the label file")
-    if not (video := locator.find(cell)):
+    if not (path := locator.find(cell)):
         raise BadCell("does not exist; give a path relative to the label file")
-    return video
+    found = find_videos([path]).videos
+    if len(found) != 1 or found[0].is_folder != path.is_dir():
+        raise BadCell("is not a video; name one video file, or one folder of numbered images")
+    return found[0].path
 
 
 def _name(cell: str) -> str | None:

@@ -11,16 +11,24 @@ def read_folders(path: Path) -> list[Label]:
     """Label every video, at any depth, with the name of the class folder that holds it."""
     if not path.is_dir():
         raise GacError(f"{path} is a file; the format 'folders' needs a folder of class folders.")
-    places = [video.path.relative_to(path) for video in find_videos([path]).videos]
-    places = [place for place in places if len(place.parts) > 1]
+    found = find_videos([path])
+    for unlisted, cause in found.unlisted.items():
+        raise GacError(f"Cannot read {unlisted}: {cause}.")
+    places = [v.path.relative_to(path) for v in found.videos if path in v.path.parents[1:]]
     if not places:
         raise GacError(
             f"{path} has no folders with videos in them; "
             "put each class's videos in a folder of its name, or give a label file."
         )
-    if not any(name_key(place.parts[0]) in SPLIT_NAMES for place in places):
-        return [_label(path, place, place.parts[0], None) for place in places]
-    return [_label_below_split(path, place) for place in places]
+    if _has_split_folders(places):
+        return [_label_below_split(path, place) for place in places]
+    return [_label(path, place, place.parts[0], None) for place in places]
+
+
+def _has_split_folders(places: list[Path]) -> bool:
+    """Beside other names and with no folders of its own, "training" is just an activity."""
+    in_splits = [place for place in places if name_key(place.parts[0]) in SPLIT_NAMES]
+    return len(in_splits) == len(places) or any(len(place.parts) > 2 for place in in_splits)
 
 
 def _label_below_split(root: Path, place: Path) -> Label:

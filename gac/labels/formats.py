@@ -1,5 +1,6 @@
 """The label formats, and the one way in to all of them."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -27,7 +28,9 @@ def read_labels(path: Path, format: str | None = None) -> list[Label]:
     try:
         if not path.exists():
             raise GacError(f"{path} does not exist; give a label file, or a folder of classes.")
-        labels = FORMATS[format or _recognise(path)](path.resolve())
+        # Links stay as they are, as they do in the paths of videos.
+        absolute = Path(os.path.abspath(path))  # noqa: PTH100
+        labels = FORMATS[format or _recognise(path)](absolute)
     except OSError as error:
         raise GacError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
     if not labels:

@@ -38,7 +38,7 @@ class Label:
 
 def name_key(name: str) -> str:
     """What two names share if they differ only in letter case, spacing or Unicode form."""
-    return "".join(unicodedata.normalize("NFC", name).casefold().split())
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def refuse(problems: Sequence[str]) -> None:

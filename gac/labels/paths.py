@@ -21,13 +21,13 @@ class VideoLocator:
         self._shared_depth = [*shared, False].index(False)
 
     def find(self, text: str) -> Path | None:
-        """The absolute path of the file or folder that `text` names, if there is one."""
+        """The file or folder that `text` names, if there is one."""
         if (self._folder / text).exists():
-            return (self._folder / text).resolve()
+            return self._folder / text
         path = PureWindowsPath(text)
         for dropped in range(1, self._shared_depth + 1) if path.drive else [0]:
             if found := self._walk(path.parts[dropped:]):
-                return found.resolve()
+                return found
         return None
 
     def _walk(self, names: Iterable[str]) -> Path | None:

@@ -27,8 +27,15 @@ class Sample:
 def to_samples(labels: Sequence[Label], videos: Mapping[Path, tuple[str, float]]) -> list[Sample]:
     """Distinct samples, in an order that depends on neither the rows' order nor the files' names.
 
-    `videos` gives the content id and the duration in seconds of every label's video.
+    `videos` gives the content id and the duration in seconds of each readable video.
     """
+    refuse(
+        [
+            f"{label.where}: {label.video} cannot be read as a video; replace it, or leave it out."
+            for label in labels
+            if label.video not in videos
+        ]
+    )
     samples = [_to_sample(label, *videos[label.video]) for label in labels]
     refuse(
         [

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from gac.labels.sheet import BadCell
 
-SECONDS = re.compile(r"\d+[.,]?\d*|[.,]\d+")
-CLOCK = re.compile(r"(\d+):([0-5]?\d):([0-5]?\d(?:[.,]\d+)?)")
+SECONDS = re.compile(r"(\d+\.?\d*|\.\d+)([eE][+-]?\d\d?)?")
+CLOCK = re.compile(r"(\d+):([0-5]?\d):([0-5]?\d(?:\.\d+)?)")
 # A person means minutes and seconds by 1:05; a spreadsheet means hours and minutes.
 TWO_PARTS = re.compile(r"\d+:\d+([.,]\d+)?")
 MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
