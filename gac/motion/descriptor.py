@@ -32,7 +32,6 @@ _BANDS = 3
 _SIZES = {
     "moving": 1,
     "mean": len(_QUANTITIES),
-    "peak": len(_QUANTITIES),
     "levels": len(_QUANTITIES) * _LEVELS,
     "heading": _DIRECTIONS,
     "body": _BANDS * _DIRECTIONS,
@@ -100,7 +99,6 @@ def tally(field: Field, box: np.ndarray, unit_px: float) -> np.ndarray:
         [
             [share],
             quantities / _LOW @ weight,
-            (quantities / _LOW) ** 4 @ weight,
             _level_histograms(quantities, weight),
             _direction_histograms(velocity, weight, 0, 1),
             _direction_histograms(outward, weight, cell, len(vectors) * _BANDS),
@@ -120,7 +118,6 @@ def describe(tallies: np.ndarray) -> np.ndarray:
     means = tallies / (share + _FAINT_SHARE)
     features = np.sqrt(means)
     features[:, BLOCKS["mean"]] = np.log1p(means[:, BLOCKS["mean"]]) / 3
-    features[:, BLOCKS["peak"]] = np.log1p(means[:, BLOCKS["peak"]] ** (1 / 4)) / 3
     features[:, BLOCKS["moving"]] = np.log1p(share / _FAINT_SHARE) / np.log1p(1 / _FAINT_SHARE)
     return features.astype(np.float16)
 

@@ -11,11 +11,11 @@ from typing import Self
 import cv2
 import numpy as np
 
-# Flow is only believed where the picture changed by more than sensor and codec noise do:
-# not at all up to the first of these, and fully from the second.
-_NOISE_GREY = (1.0, 2.0)
+# Flow is only believed where the picture changed by more than sensor and codec noise do. Their
+# level is judged from the calmest part of the picture, within limits, since all of it may move.
+_NOISE_LIMITS_GREY = (1.0, 4.0)
 _NEIGHBOURHOOD_PX = (5, 5)
-# Likewise for a shift to count as movement.
+# A shift counts as movement from the first of these, and fully from the second.
 _MOVING_PX = (0.1, 0.3)
 _MEMORY_S = 0.4
 
@@ -80,14 +80,15 @@ class FlowMeter:
             previous_gray, camera, size, gray.copy(), borderMode=cv2.BORDER_TRANSPARENT
         )
         change = _local_difference(gray, aligned)
-        if change.max() <= _NOISE_GREY[0]:  # Most of an archive: spare the search.
+        noise = float(np.clip(2 * np.quantile(change[::4, ::4], 0.25), *_NOISE_LIMITS_GREY))
+        if change.max() <= noise:  # Most of an archive: spare the search.
             return Field.still(gray.shape)
 
         # Backward flow lies on the new picture, as the boxes do, and points at each pixel's past.
         backward = self._search.calc(gray, aligned, None)  # type: ignore[call-overload]
         origin = backward + _pixel_positions(gray.shape)
         residual = _local_difference(gray, _look_up(aligned, origin))
-        shift = -backward.view(np.complex64)[..., 0] * _ramp(change, *_NOISE_GREY)
+        shift = -backward.view(np.complex64)[..., 0] * _ramp(change, noise, 2 * noise)
         velocity = shift / elapsed_s
         before = drift = velocity
         if previous is not None:
@@ -99,7 +100,7 @@ class FlowMeter:
             velocity=velocity,
             acceleration=(velocity - before) / elapsed_s,
             drift=velocity + (drift - velocity) * math.exp(-elapsed_s / _MEMORY_S),
-            unexplained=np.minimum(residual / (change + _NOISE_GREY[1]), 1),
+            unexplained=np.minimum(residual / (change + 2 * noise), 1),
         )
 
 
