@@ -65,8 +65,8 @@ def _with_one_spelling(labels: list[Label]) -> list[Label]:
 
 
 def _usual_spellings(names: Iterable[str | None]) -> dict[str, str]:
-    """Each name's commonest spelling. A tie goes to lower case, whatever the order of the rows."""
+    """Each name's commonest spelling. A tie goes to plain lower case, in any order of rows."""
     counts = Counter(name for name in names if name)
-    rarest_first = sorted(counts, key=lambda name: (counts[name], name))
+    rarest_first = sorted(counts, key=lambda name: (counts[name], name.isascii(), name))
     usual = {name_key(name): name for name in rarest_first}
     return {name: usual[name_key(name)] for name in counts}

@@ -106,7 +106,7 @@ def _hold_out(
 ) -> tuple[np.ndarray, np.ndarray]:
     held_out = np.array(parts) == part
     train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
-    if len(classes := {samples[index].label for index in train}) < 2:
+    if len(classes := {samples[index].label for index in train.tolist()}) < 2:
         raise GacError(
             f"Holding out {part} leaves {_only(classes)} to train on; at least two classes are "
             "needed, so spread each class over more videos, groups or folds."
