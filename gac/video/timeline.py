@@ -13,6 +13,7 @@ _DECODE_TIMES_ONLY = ("asf", "avi")
 _WRAPPING = ("mpeg", "mpegts")
 _WRAP_PERIOD = 2**33
 _JITTER_FRAMES = 2
+_MAX_REORDER_FRAMES = 16
 _SPIKE_S = 10
 _CLOCK_CHANGE_S = 24 * 3600
 
@@ -78,13 +79,26 @@ def _mended(stamps: np.ndarray, packets: Packets) -> np.ndarray:
     if packets.format_name in _WRAPPING:
         values = np.unwrap(values, period=_WRAP_PERIOD)
 
-    limit = _SPIKE_S / float(packets.time_base)
-    is_spike = np.zeros(len(values), bool)
-    is_spike[1:-1] = (abs(np.diff(values)[:-1]) > limit) & (abs(values[2:] - values[:-2]) < limit)
-    known, values = known[~is_spike], values[~is_spike]
+    reach = _MAX_REORDER_FRAMES + 1 if packets.reorders else 1
+    is_sane = ~_spikes(values, _SPIKE_S / float(packets.time_base), reach)
+    known, values = known[is_sane], values[is_sane]
 
     latest = np.maximum(np.searchsorted(known, np.arange(len(stamps)), "right") - 1, 0)
     return values[latest] + (counted - counted[known[latest]])
+
+
+def _spikes(values: np.ndarray, limit: float, reach: int) -> np.ndarray:
+    """Mark values far above, or far below, both neighbours and the value `reach` places away.
+
+    The latter clears a frame after a pause, which is stored ahead of B-frames from before it.
+    """
+    padded = np.pad(values, reach, constant_values=np.nan)
+    long_before, before, after, long_after = (
+        values - padded[reach + shift :][: len(values)] for shift in (-reach, -1, 1, reach)
+    )
+    above = (before > limit) & (after > limit) & (long_after > limit)
+    below = (before < -limit) & (after < -limit) & (long_before < -limit)
+    return above | below
 
 
 def _joined(stamps: np.ndarray, breaks: np.ndarray, step: float) -> np.ndarray:

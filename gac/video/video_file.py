@@ -24,7 +24,7 @@ from gac.video.timeline import timeline_of
 
 _HASH_CHUNK_BYTES = 1 << 20
 _MAX_REORDER_FRAMES = 32
-_WITHHOLD_PARTIAL_PICTURES = ("h264", "hevc")
+_REFRESH_GRADUALLY = ("h264", "hevc")
 
 
 class VideoFile:
@@ -94,7 +94,7 @@ class VideoFile:
         for power in range(len(in_time).bit_length()):
             with closing(self._decode(range(in_time[-(2**power)], stop))) as pictures:
                 first = next(pictures, None)
-                if first and first[0] <= moments_s[0] and self._is_whole(first[1]):
+                if first and first[0] <= moments_s[0] and self._is_sound(first[1], 2**power):
                     yield first
                     yield from pictures
                     return
@@ -117,10 +117,15 @@ class VideoFile:
             image = cv2.flip(image, 1)
         return image[::-1] if info.flipped_y else image
 
-    def _is_whole(self, first: VideoFrame) -> bool:
-        """Whether the first picture after a seek owes nothing to those that were skipped."""
-        predicted = first.pict_type in (PictureType.P, PictureType.S)
-        return not predicted or self._packets.codec_name in _WITHHOLD_PARTIAL_PICTURES
+    def _is_sound(self, first: VideoFrame, keys_back: int) -> bool:
+        """Whether decoding that began with this picture agrees with decoding from the start."""
+        if first.is_corrupt:  # Damage is patched from the picture before.
+            return False
+        if first.pict_type == PictureType.I:
+            return True
+        if self._packets.codec_name in _REFRESH_GRADUALLY:
+            return keys_back > 1  # It can take a second sweep to clear the picture.
+        return bool(first.key_frame)
 
     def _decode(self, numbers: range) -> Generator[tuple[float, VideoFrame]]:
         with open_at(self._path, self._packets, numbers.start, self._beat) as (stream, following):
@@ -155,7 +160,9 @@ def _decode(
                     if place in numbers:
                         yield place, picture
 
-    # B-frames ahead of the first other frame lean on a picture that was not decoded.
+    if not by_order:
+        return numbered()
+    # Leading B-frames lean on a picture that was not decoded, and would pass for the key frame.
     return dropwhile(lambda item: item[1].pict_type == PictureType.B, numbered())
 
 
