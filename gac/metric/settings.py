@@ -33,7 +33,7 @@ class CayleyKleinSettings:
         "elliptic", "The kind of metric. Mahalanobis is the flat one that the paper compares with."
     )
     per_class: bool = setting(
-        False, "Learn a matrix for each class, as the paper does. One shared needs fewer clips."
+        True, "Learn a matrix for each class, as the paper does. One for all is faster to learn."
     )
     shrinkage: float = setting(
         0.5,
@@ -53,9 +53,9 @@ class CayleyKleinSettings:
         8.0, "Weight of pushing other classes away against pulling one's own class in.", gt=0
     )
     stiffness: float = setting(
-        0.02, "Pull of the metric towards its start. More overfits less and learns less.", ge=0
+        0.05, "Pull of the metric towards its start. More overfits less and learns less.", ge=0
     )
-    steps: int = setting(200, "Steps of mini-batch SGD. 0 keeps the starting metric.", ge=0)
+    steps: int = setting(100, "Steps of mini-batch SGD. 0 keeps the starting metric.", ge=0)
     neighbours: int = setting(
         3, "Nearest prototypes averaged into a class's distance. 1 is the paper's rule.", ge=1
     )
