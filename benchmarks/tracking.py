@@ -12,6 +12,8 @@ from gac.people.interpolate import boxes_at
 from gac.people.settings import TrackSettings
 from gac.people.tracker import track_people
 from gac.rows import Rows
+from gac.video.reader import VideoReader
+from gac.video.settings import VideoSettings
 
 SEQUENCES = {"TUD-Stadtmitte": "img1", "PETS09-S2L1": "PETS09-S2L1.mp4"}
 
@@ -21,12 +23,9 @@ def run(data: Path) -> dict:
 
     `frames_per_s` counts the file's frames. It includes decoding, but not loading the detector.
     """
-    from gac.video.reader import VideoReader
-    from gac.video.settings import VideoSettings
-
     settings, video = TrackSettings(), VideoSettings()
     files = ("config.json", "preprocessor_config.json", "model.safetensors")
-    weights = Path([hf_hub_download(settings.detector, name) for name in files][0]).parent
+    (weights,) = {Path(hf_hub_download(settings.detector, name)).parent for name in files}
     results = {}
     with VideoReader() as reader:
         for name, footage in SEQUENCES.items():

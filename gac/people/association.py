@@ -1,84 +1,54 @@
-"""Deciding who is who from one key frame to the next, and how they got there."""
-
-from dataclasses import dataclass
+"""Deciding who is who from one key frame to the next."""
 
 import numpy as np
 
-from gac.people.boxes import centres, sizes, transformed
+from gac.people.assignment import cheapest_pairs
+from gac.people.boxes import distance, sizes
 from gac.people.colour import colour_distance
 from gac.people.intervals import Interval
-from gac.people.klt import Path
+from gac.people.paths import Path, dead_reckoning
+from gac.people.track import Track
 
-MAX_COST = 3.0
-"""A track and a detection that cost this much are different people."""
-
+# A cost of 1 is this much difference.
 _POSITION_SPREAD = 0.15  # Of a person's height.
-_POSITION_SPREAD_PER_S = 0.25
-_HEIGHT_SPREAD = 0.6  # Of the logarithm.
+_POSITION_SPREAD_PER_ROOT_S = 0.25
+_LOG_HEIGHT_SPREAD = 0.6
 _COLOUR_SPREAD = 0.3
-_MAX_DRIFT = 0.35  # Of a person's height.
+
+_DOUBT_COST = 0.7
+_MAX_COST = 2.6
 
 
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """A person at one end of an interval, with their path through it, in order of time.
+def associate(
+    interval: Interval,
+    tracks: dict[Track, Path],
+    sightings: dict[Track, Path],
+    min_confidence: float,
+) -> dict[Track, Track]:
+    """The sighting in the last frame of each track that has one, by position, height and colour.
 
-    Attributes:
-        path: (frames, 4) boxes by optical flow, and dead reckoning where that was lost.
-        look: Their colour signature.
+    Position has three witnesses: the track's path forward, the sighting's path backward, and the
+    track's old velocity. Optical flow is fooled when someone passes in front, and velocity when
+    the person turns, so the witness that agrees best counts for most.
     """
-
-    path: np.ndarray
-    look: np.ndarray
-
-
-def match_cost(track: Candidate, steady: np.ndarray, found: Candidate, unseen_s: float) -> float:
-    """How unlike a track is to a detection in the last frame: position, height and colour.
-
-    Position has three witnesses: flow forward from the track, flow backward from the detection,
-    and `steady`, the box that the track reaches at its old velocity. Flow is fooled when someone
-    passes in front and velocity when the person turns, so the best witness counts for most.
-    """
-    heights = sizes(track.path[-1])[1], sizes(found.path[-1])[1]
-    expected = np.array([track.path[-1], track.path[0], steady])
-    misses = _distance(expected, found.path[[-1, 0, -1]]) / max(heights)
-    position = (misses.min() + misses.mean()) / 2
-    return float(
-        position / (_POSITION_SPREAD + _POSITION_SPREAD_PER_S * np.sqrt(unseen_s))
-        + abs(np.log(heights[0] / heights[1])) / _HEIGHT_SPREAD
-        + colour_distance(track.look, found.look) / _COLOUR_SPREAD
-    )
-
-
-def joined_path(interval: Interval, forward: Path, backward: Path) -> np.ndarray:
-    """(frames, 4) boxes from where `forward` starts to where `backward`, which runs in reverse, does.
-
-    Each path is bent to end on the other's start, and each counts for more near its own. A path
-    that ends far from there has slipped onto something else, and gives way to a straight line over
-    the ground.
-    """
-    ahead = _bent(interval, forward.boxes, backward.boxes[0])
-    behind = _bent(interval.backward, backward.boxes, forward.boxes[0])
-    progress = _progress(interval)
-    boxes, weight = np.zeros_like(forward.boxes), np.zeros_like(progress)
-    for (path, trust), nearness, order in ((ahead, 1 - progress, 1), (behind, progress, -1)):
-        boxes += path[::order] * trust * (nearness + 0.1)
-        weight += trust * (nearness + 0.1)
-    standing = transformed(forward.boxes[0], interval.camera)
-    straight, _ = _bent(interval, standing, backward.boxes[0])
-    return (boxes + 0.1 * straight) / (weight + 0.1)
-
-
-def _bent(interval: Interval, boxes: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, float]:
-    """The boxes with their miss of `end` spread over time, and how far to trust them, 0 to 1."""
-    drift = _distance(boxes[-1], end) / sizes(end)[1]
-    return boxes + _progress(interval) * (end - boxes[-1]), max(0.0, 1 - drift / _MAX_DRIFT)
-
-
-def _progress(interval: Interval) -> np.ndarray:
-    """(frames, 1) from 0 in the first picture to 1 in the last."""
-    return (interval.elapsed_s / (interval.elapsed_s[-1] or 1))[:, None]
-
-
-def _distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(centres(first) - centres(second), axis=-1)
+    if not tracks or not sightings:
+        return {}
+    earlier, later = list(tracks), list(sightings)
+    ends = np.array([path.boxes[[0, -1, 0]] for path in sightings.values()])
+    looks = np.array([sighting.look for sighting in later])
+    doubtful = np.array([sighting.confidence < min_confidence for sighting in later])
+    cost = np.empty((len(earlier), len(later)))
+    for row, (track, forward) in enumerate(tracks.items()):
+        steady = dead_reckoning(interval, track.box, track.velocity)
+        expected = np.array([forward.boxes[-1], forward.boxes[0], steady.boxes[-1]])
+        height, heights = sizes(expected[0])[1], sizes(ends[:, 0])[:, 1]
+        misses = distance(expected, ends) / np.maximum(height, heights)[:, None]
+        unseen_s = interval.frames[-1].time_s - track.detected_s
+        spread = _POSITION_SPREAD + _POSITION_SPREAD_PER_ROOT_S * np.sqrt(unseen_s)
+        cost[row] = (
+            (misses.min(axis=1) + misses.mean(axis=1)) / 2 / spread
+            + np.abs(np.log(height / heights)) / _LOG_HEIGHT_SPREAD
+            + colour_distance(track.look, looks) / _COLOUR_SPREAD
+            + _DOUBT_COST * doubtful
+        )
+    return {earlier[row]: later[column] for row, column in cheapest_pairs(cost, _MAX_COST)}

@@ -17,6 +17,8 @@ _LEARNING_RATE = 0.2
 _MAX_STAY_S = 60.0  # What stays in one place for longer becomes background.
 _MIN_HEIGHT_SHARE = 0.06  # Of the frame's.
 _MIN_FILL = 0.3  # Of a body's box.
+_INSIDE_SHARE = 0.9
+_WHOLE_HEIGHT_SHARE = 0.7  # Of a restless place's: a shorter blob in it is only a limb.
 _MAX_ASPECT = 0.7  # Width over height, above which a blob may be several people.
 _CONFIDENCE = 0.9
 _RIM = np.ones((3, 3), np.uint8)
@@ -83,12 +85,13 @@ def _people(foreground: np.ndarray, restless: np.ndarray) -> np.ndarray:
     """(n, 4) boxes of solid bodies, and of the restless places that no such body explains."""
     bodies, fill = _blobs(foreground)
     places, _ = _blobs(restless | foreground)
-    inside = covered_share(bodies[:, None], places) > 0.9
-    spans = sizes(bodies)[:, None, 1] > 0.7 * sizes(places)[:, 1]
-    explains = inside & spans & (fill[:, None] > _MIN_FILL)
-    explained = explains.any(axis=0)
-    is_part = inside[:, ~explained].any(axis=1)
-    return np.concatenate([bodies[~is_part], places[~explained]])
+    inside = covered_share(bodies[:, None], places) > _INSIDE_SHARE
+    width, height = sizes(places).T
+    is_whole = (sizes(bodies)[:, 1:] > _WHOLE_HEIGHT_SHARE * height) & (fill[:, None] > _MIN_FILL)
+    # The other places are the trails of people who moved through them.
+    standing = (width < height) & ~(inside & is_whole).any(axis=0)
+    is_part = inside[:, standing].any(axis=1)
+    return np.concatenate([bodies[~is_part], places[standing]])
 
 
 def _blobs(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -20,6 +20,11 @@ def areas(boxes: np.ndarray) -> np.ndarray:
     return np.maximum(sizes(boxes), 0).prod(axis=-1)
 
 
+def distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(...) from centre to centre."""
+    return np.linalg.norm(centres(first) - centres(second), axis=-1)
+
+
 def clipped(boxes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """The parts of the boxes inside an image of `shape` (height, width, ...)."""
     return np.clip(boxes, 0, np.array(shape[1::-1] * 2, boxes.dtype))

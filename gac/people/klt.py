@@ -1,13 +1,12 @@
 """Following one box through an interval by sparse optical flow (Kanade-Lucas-Tomasi)."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from gac.people.boxes import areas, centres, clipped, shifted, sizes, transformed
 from gac.people.colour import colour_distance, colour_signatures
 from gac.people.intervals import Interval
+from gac.people.paths import Path
 
 _WORKING_SIDE_PX = 64  # People are shrunk to about this, so near and far ones cost the same.
 _SEARCH_MARGIN = 0.3  # Of the box's longer side.
@@ -15,31 +14,12 @@ _WINDOW_PX = (9, 9)
 _PYRAMID_LEVELS = 2
 _MAX_ROUND_TRIP_PX = 1.0
 _MIN_POINTS = 5
-_MAX_COLOUR_DRIFT = 0.45
+_MAX_COLOUR_DRIFT = 0.38
 _MIN_VISIBLE_SHARE = 0.4
 # Offsets from a box's centre, in box sizes: the head and trunk, which move as the person does.
 _POINTS = np.stack(
     np.meshgrid(np.linspace(-0.2, 0.2, 4), np.linspace(-0.38, 0.15, 6)), axis=-1
 ).reshape(-1, 2)
-
-
-@dataclass(frozen=True, eq=False)
-class Path:
-    """Where a person is thought to be in each frame of an interval.
-
-    Attributes:
-        boxes: (frames, 4) in image pixels.
-        followed: How many of them, from the first, rest on the pictures. The others are guesses.
-    """
-
-    boxes: np.ndarray
-    followed: int
-
-
-def dead_reckoning(interval: Interval, box: np.ndarray, velocity: np.ndarray) -> Path:
-    """The path of someone unseen, who keeps a velocity (2,) over the ground, in pixels a second."""
-    over_ground = shifted(box, interval.elapsed_s[:, None] * velocity)
-    return Path(transformed(over_ground, interval.camera), 0)
 
 
 def follow(interval: Interval, box: np.ndarray, velocity: np.ndarray) -> Path:
@@ -73,7 +53,7 @@ def _still_shows(image: np.ndarray, box: np.ndarray, look: np.ndarray) -> bool:
 def _flow(
     previous_gray: np.ndarray, gray: np.ndarray, box: np.ndarray, expected: np.ndarray
 ) -> np.ndarray | None:
-    """Correct `expected` by the median flow of the points of `box` that flow back to their start."""
+    """Correct `expected` by the median flow of those points of `box` that also flow back."""
     size = sizes(box)
     shrink = max(1, round(size.max() / _WORKING_SIDE_PX))
     patch_size = np.ceil((size + 2 * _SEARCH_MARGIN * size.max()) / shrink) + _WINDOW_PX
