@@ -9,7 +9,7 @@ import numpy as np
 
 from gac.errors import GacError, NotAVideo, UnreadableVideo
 from gac.video.checksum import Checksum
-from gac.video.info import ID_DIGITS, VideoInfo, check_length, check_size
+from gac.video.info import ID_DIGITS, MAX_PIXELS, VideoInfo, check_length
 from gac.video.sampling import Beat
 from gac.video.sequence import images_of, rate_of
 
@@ -33,9 +33,10 @@ class ImageFolder:
         check_length(len(images), len(images) / rate_hz)
         first = next(_decodable(images, range(len(images)), beat), None)
         if first is None:
-            raise UnreadableVideo(f"None of the folder's {len(images)} images decodes.")
+            raise UnreadableVideo(
+                f"The folder's {len(images)} images are all damaged, or over {MAX_PIXELS:,} pixels."
+            )
         first_frame, (height, width) = first[0], first[1].shape[:2]
-        check_size(width, height)
 
         digest, checksum = hashlib.sha256(), Checksum()
         for image in images:
@@ -83,7 +84,7 @@ def _decodable(images: list[Path], order: range, beat: Beat) -> Iterator[tuple[i
         data = np.frombuffer(_read(images[index], beat), np.uint8)
         try:
             picture = cv2.imdecode(data, cv2.IMREAD_COLOR)
-        except cv2.error:  # Empty, or absurdly large. Other damage gives None.
+        except cv2.error:  # Empty, or over the limit that the reader sets. Other damage gives None.
             continue
         if picture is not None:
             yield index, picture

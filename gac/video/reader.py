@@ -17,7 +17,7 @@ import numpy as np
 from gac.errors import GacError, UnreadableVideo
 from gac.video import messages
 from gac.video.frame import Frame
-from gac.video.info import VideoInfo
+from gac.video.info import MAX_PIXELS, VideoInfo
 from gac.video.messages import Message
 from gac.video.settings import VideoSettings
 
@@ -114,7 +114,11 @@ class _Decoder:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                env={
+                    **os.environ,
+                    "PYTHONPATH": os.pathsep.join(map(str, sys.path)),
+                    "OPENCV_IO_MAX_IMAGE_PIXELS": str(MAX_PIXELS),
+                },
                 process_group=0,  # Out of reach of the terminal's Ctrl-C.
             )
         self._replies = self._socket.makefile("rb")

@@ -24,7 +24,8 @@ def numbered_images(names: Iterable[str]) -> list[str]:
     They differ only in their last number, and are at least two and most of the numbered images of
     their type. An image named after a video beside it is that video's thumbnail.
     """
-    images, video_stems = [], set()
+    images = []
+    video_stems: set[str] = set()
     for name in names:
         extension = extension_of(name)
         if extension in VIDEOS:

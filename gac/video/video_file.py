@@ -23,7 +23,7 @@ from gac.video.sampling import Beat
 from gac.video.timeline import timeline_of
 
 _HASH_CHUNK_BYTES = 1 << 20
-_MAX_REORDER_FRAMES = 32
+_PACKETS_PAST_END = 32  # More than any decoder holds back.
 _REFRESH_GRADUALLY = ("h264", "hevc")
 
 
@@ -88,7 +88,7 @@ class VideoFile:
         back.
         """
         needed = int(np.flatnonzero(self._times_s <= moments_s[-1])[-1])
-        stop = min(needed + _MAX_REORDER_FRAMES, len(self._times_s))
+        stop = min(needed + _PACKETS_PAST_END, len(self._times_s))
         later_keys = self._keys[1:]
         in_time = later_keys[self._times_s[later_keys] <= moments_s[0]].tolist()
         for power in range(len(in_time).bit_length()):
@@ -105,7 +105,7 @@ class VideoFile:
         info = self._info
         width, height = size[::-1] if info.transposed else size
         rows = picture.height if picture.interlaced_frame else height
-        image = self._reformatter.reformat(
+        image: np.ndarray = self._reformatter.reformat(
             picture, width, rows, "rgb24", interpolation="AREA", threads=_thread_count()
         ).to_ndarray()
         if picture.interlaced_frame:

@@ -1,3 +1,5 @@
+import cv2
+import numpy as np
 import pytest
 
 from gac.errors import NotAVideo, UnreadableVideo
@@ -60,6 +62,14 @@ def test_damaged_images(reader, tmp_path):
     for image in tmp_path.iterdir():
         image.write_text("damaged")
     with pytest.raises(UnreadableVideo, match="10 images"):
+        reader.probe(tmp_path, 25)
+
+
+def test_oversized_images_are_refused(reader, tmp_path):
+    data = cv2.imencode(".png", np.zeros((8193, 8192), np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1]
+    for name in ("1.png", "2.png"):
+        (tmp_path / name).write_bytes(data)
+    with pytest.raises(UnreadableVideo, match="67,108,864 pixels"):
         reader.probe(tmp_path, 25)
 
 

@@ -10,6 +10,7 @@ import pytest
 from av.stream import Disposition
 
 from gac.errors import GacError, NotAVideo, UnreadableVideo
+from gac.video.reader import VideoReader
 from gac.video.settings import VideoSettings
 from tests.video.footage import blank_packets, encode, numbers_of, packet_spans, picture, read
 
@@ -33,11 +34,11 @@ def test_names_are_only_names(reader, tmp_path, monkeypatch, name):
         "ffconcat version 1.0\nfile real.ts\n",
     ],
 )
-@pytest.mark.parametrize("name", ["list.mp4", "list.m3u8"])
-def test_playlists_are_not_followed(tmp_path, reader, text, name):
-    (tmp_path / name).write_text(text.format(encode(tmp_path / "real.ts")))
-    with pytest.raises(UnreadableVideo, match="playlist"):
-        reader.probe(tmp_path / name, 25)
+def test_playlists_are_not_followed(tmp_path, monkeypatch, text):
+    monkeypatch.chdir(tmp_path)  # Where a relative name would be looked for.
+    (tmp_path / "list.mp4").write_text(text.format(encode(tmp_path / "real.ts")))
+    with VideoReader() as reader, pytest.raises(UnreadableVideo, match="playlist"):
+        reader.probe(tmp_path / "list.mp4", 25)
 
 
 @pytest.mark.parametrize("cover", [False, True])
