@@ -10,4 +10,5 @@ from typing import Any
 
 def setting(default: Any, description: str, **bounds: float) -> Any:
     """Declare a dataclass field. `bounds` are any of `gt`, `ge`, `lt`, `le` and `multiple_of`."""
-    return field(default=default, metadata={"description": description, **bounds})
+    finite = {"allow_inf_nan": False} if isinstance(default, float) else {}
+    return field(default=default, metadata={"description": description, **finite, **bounds})

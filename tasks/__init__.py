@@ -1,0 +1,1 @@
+"""What runs on a worker: read inputs, call the science, write outputs."""

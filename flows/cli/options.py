@@ -1,0 +1,40 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from gac.methods import METHODS
+from gac.stages import STAGES
+
+
+def _shared(description: str, metavar: str) -> object:
+    return Option(help=description, metavar=metavar, rich_help_panel="Where", show_default=False)
+
+
+Store = Annotated[str | None, _shared("The store. Default: GAC_STORE, or ./gac-store.", "DIR")]
+Config = Annotated[Path | None, _shared("Settings. Default: GAC_CONFIG, or ./gac.toml.", "FILE")]
+Workers = Annotated[int | None, _shared("Worker processes to start. Default: one a core.", "N")]
+Scheduler = Annotated[str | None, _shared("Use this Dask scheduler instead.", "ADDR")]
+
+Source = Annotated[str | None, Option(help="Only this source's videos.", metavar="S")]
+Since = Annotated[
+    str | None, Option(help="Only videos that end after this, as in 2026-03-14T09:30.", metavar="T")
+]
+Until = Annotated[str | None, Option(help="Only videos that start before this.", metavar="T")]
+
+Stages = Annotated[str | None, Option(help=f"Some of {', '.join(STAGES)}.", metavar="A,B")]
+Detector = Annotated[
+    str | None, Option(help="A hub id, a folder of weights, or motion.", metavar="D")
+]
+Dataset = Annotated[str, Option(help="The dataset's name.", metavar="D")]
+METHOD_HELP = f"One of {', '.join(METHODS)}."
+
+RetryFailed = Annotated[bool, Option("--retry-failed", help="Try unreadable videos again.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Change nothing; show what would be done.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def split_stages(stages: str | None) -> list[str] | None:
+    return None if stages is None else [stage.strip() for stage in stages.split(",")]

@@ -1,0 +1,155 @@
+"""The configuration: `gac.toml`, the environment and options, checked before any work starts."""
+
+import difflib
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from gac.errors import UsageError
+from gac.flows.naming import ArchiveSettings
+from gac.methods import METHODS
+from gac.settings import setting
+from gac.stages import STAGES, FeatureSettings
+
+DEFAULT_FILE = Path("gac.toml")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class GeneralSettings:
+    """The keys outside any section. Each is also an option and a variable, such as GAC_STORE."""
+
+    store: str = setting("gac-store", "The folder that holds all results.")
+    workers: int | None = setting(
+        None, "Worker processes to start. By default one a core, as memory allows.", ge=1, le=1024
+    )
+    scheduler: str | None = setting(None, "Address of a Dask scheduler to use instead.")
+
+
+FEATURE_SECTIONS = {section.name: section.type for section in fields(FeatureSettings)}
+SECTIONS: dict[str, Any] = {
+    "archive": ArchiveSettings,
+    **FEATURE_SECTIONS,
+    **{name: method.settings for name, method in METHODS.items()},
+}
+
+
+@dataclass(frozen=True)
+class Config:
+    """Checked settings. `given` holds, by section, only what the user set."""
+
+    store: Path
+    workers: int | None = None
+    scheduler: str | None = None
+    given: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def section(self, name: str, base: object | None = None) -> Any:
+        """A section's settings: what the user set, over `base` or else the defaults."""
+        values = asdict(base) if base else {}  # type: ignore[call-overload]
+        return _checked(SECTIONS[name], values | dict(self.given.get(name, {})), name)
+
+    def features(self, base: FeatureSettings | None) -> FeatureSettings:
+        """What the user set, over a source's current settings or else the defaults."""
+        sections = {
+            name: self.section(name, getattr(base, name, None)) for name in FEATURE_SECTIONS
+        }
+        try:
+            return FeatureSettings(**sections)
+        except ValueError as error:
+            raise UsageError(str(error)) from error
+
+
+def load_config(file: str | Path | None = None, **options: Any) -> Config:
+    """Read the configuration. `options` beat the environment, which beats the file.
+
+    Args:
+        file: A TOML file. By default `GAC_CONFIG`, else `gac.toml` if there is one.
+        options: Top-level keys and sections, such as `workers=2, tracks={"detector": "motion"}`.
+            None stands for "not given".
+    """
+    file = file or os.environ.get("GAC_CONFIG") or (DEFAULT_FILE if DEFAULT_FILE.exists() else None)
+    layers = [(_read_toml(Path(file)), Path(file).parent)] if file else []
+    layers += [(_read_environment(), Path()), (options, Path())]
+
+    general: dict[str, Any] = {}
+    given: dict[str, dict[str, Any]] = {}
+    for layer, folder in layers:
+        for key, value in layer.items():
+            if value is None:
+                continue
+            if key not in SECTIONS:
+                general[key] = _store_path(value, folder) if key == "store" else value
+            elif isinstance(value, Mapping):
+                given.setdefault(key, {}).update(_with_weights_located(key, value, folder))
+            else:
+                raise UsageError(f"{key} is a section: write [{key}], with its settings below it")
+
+    checked = _checked(GeneralSettings, general, "")
+    config = Config(Path(checked.store).absolute(), checked.workers, checked.scheduler, given)
+    for name in given:
+        config.section(name)
+    return config
+
+
+def _read_toml(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"cannot read the configuration {file}: {error.strerror}") from error
+    except ValueError as error:
+        raise UsageError(f"{file} is not valid TOML in UTF-8: {error}") from error
+
+
+def _read_environment() -> dict[str, Any]:
+    values: dict[str, Any] = {
+        key.name: os.environ.get(f"GAC_{key.name.upper()}") or None
+        for key in fields(GeneralSettings)
+    }
+    if (values["workers"] or "").isdecimal():
+        values["workers"] = int(values["workers"])
+    return values
+
+
+def _store_path(value: object, folder: Path) -> object:
+    if not isinstance(value, str | Path):
+        return value
+    if "://" in str(value):
+        raise UsageError(f"store: {value} is a URL, and a store must be a folder")
+    return str(folder / Path(value).expanduser())
+
+
+def _with_weights_located(section: str, values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Make a local folder of weights absolute, which is how it is told from a hub id."""
+    located = dict(values)
+    key = STAGES[section].weights_setting if section in STAGES else None
+    if key and isinstance(name := located.get(key), str):
+        path = folder / Path(name).expanduser()
+        if name.startswith((".", "~")) or (path / "config.json").is_file():
+            located[key] = str(path.resolve())
+    return located
+
+
+def _checked(kind: type[T], values: Mapping[str, Any], section: str) -> T:
+    prefix = f"{section}." if section else ""
+    known = [key.name for key in fields(kind)]  # type: ignore[arg-type]
+    known += [] if section else list(SECTIONS)
+    if unknown := [key for key in values if key not in known]:
+        close = difflib.get_close_matches(unknown[0], known, n=1)
+        advice = f"did you mean {prefix}{close[0]}?" if close else f"known are {', '.join(known)}"
+        raise UsageError(f"unknown setting {prefix}{unknown[0]}; {advice}")
+    try:
+        # Strictly, and as JSON, so that 2 passes for a float but "2" and true do not.
+        return TypeAdapter(kind).validate_json(json.dumps(values, default=str), strict=True)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+        if not problem["loc"]:
+            raise UsageError(f"bad settings in [{section}]: {reason}") from error
+        key = problem["loc"][0]
+        raise UsageError(f"bad setting {prefix}{key} = {values[str(key)]!r}: {reason}") from error

@@ -1,0 +1,168 @@
+"""The Prefect flows. Each carries out a finished plan on the cluster.
+
+    process:   segments > extract-features > score-windows > tables
+    train:     examples > train-model
+    evaluate:  folds > test-fold, or a model > test-model
+
+Every result is fetched, because a flow that merely waits for a failed task would end well.
+"""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import dask
+import distributed
+from prefect import flow
+
+from gac.flows.planning import Pack, Plan
+from gac.flows.runtime.engine import Engine, Local
+from gac.flows.session import Session
+from gac.storage.catalog import Failure
+from gac.storage.clips import Span
+from gac.storage.models import Model, TrainingRecord
+from gac.tasks import prefect_tasks as tasks
+from gac.tasks.jobs import ExtractJob, FitJob, ScoreJob, failure_of
+
+PUBLISH_EVERY_S = 600
+_POLL_S = 1
+
+gac_flow = partial(flow, validate_parameters=False, persist_result=False)
+
+
+@dataclass
+class Outcome:
+    """What became of a plan's jobs."""
+
+    extracted: list[ExtractJob] = field(default_factory=list)
+    scored: list[ScoreJob] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+
+@gac_flow(name="gac-process")
+def process(engine: Local[Engine], session: Local[Session], plan: Local[Plan]) -> Local[Outcome]:
+    """Extract features and score windows, a few packs at a time and in the plan's order."""
+    store, client, outcome = session.value.store, engine.value.cluster.client, Outcome()
+    packs = plan.value.packs(_slots(client))
+    running: dict[Any, Pack] = {}
+    extract_jobs = plan.value.extract_jobs
+    total_s = sum(job.segment.duration_s for job in extract_jobs or plan.value.score_jobs)
+    reached_s: dict[str, float] = {}
+    client.subscribe_topic(tasks.progress_topic(), lambda event: reached_s.update([event[1]]))
+
+    def submit(pack: Pack) -> None:
+        if pack.extract:
+            running[tasks.extract_features.submit(store.root, pack.extract)] = pack
+        elif pack.score:
+            running[tasks.score_windows.submit(store.root, pack.score)] = pack
+
+    title = "Processing" if extract_jobs else "Scoring"
+    published = time.monotonic()
+    with session.value.reporter.bar(title, total_s, "x real time") as update:
+        while True:
+            while len(running) < 2 * _slots(client) and (pack := next(packs, None)):
+                submit(pack)
+            if not running:
+                break
+            for future in _finished(engine.value, list(running)):
+                failures, remainder = _settle(running.pop(future), future, outcome)
+                store.catalog.commit(failures)
+                submit(remainder)
+            scored_s = (job.segment.duration_s for job in outcome.scored)
+            update(sum(reached_s.copy().values() if extract_jobs else scored_s))
+            if time.monotonic() - published > PUBLISH_EVERY_S:
+                store.publish()
+                published = time.monotonic()
+    client.unsubscribe_topic(tasks.progress_topic())
+    return Local(outcome)
+
+
+@gac_flow(name="gac-train")
+def train(
+    engine: Local[Engine],
+    session: Local[Session],
+    job: Local[FitJob],
+    name: Local[str],
+    record: Local[TrainingRecord],
+) -> Local[Model]:
+    """Fit one model and register it."""
+    root = session.value.store.root
+    with session.value.reporter.waiting(f"Training {job.value.method}"):
+        with _on_gpus(engine.value):
+            future = tasks.train_model.submit(root, job.value, name.value, record.value)
+        return Local(_results(engine.value, [future])[0])
+
+
+@gac_flow(name="gac-evaluate")
+def evaluate(
+    engine: Local[Engine],
+    session: Local[Session],
+    folds: Local[Sequence[FitJob]],
+    trial: Local[tuple[Model, list[Span]] | None],
+) -> Local[list[list[str]]]:
+    """The labels predicted by a stored model, if one is on trial, and then in each fold."""
+    root = session.value.store.root
+    with _on_gpus(engine.value):
+        futures = [tasks.test_model.submit(root, *trial.value)] if trial.value else []
+        futures += [tasks.test_fold.submit(root, job) for job in folds.value]
+    with session.value.reporter.bar("Evaluating", len(futures), " fits/s") as update:
+        return Local(_results(engine.value, futures, update))
+
+
+def _settle(pack: Pack, future: Any, outcome: Outcome) -> tuple[list[Failure], Pack]:
+    """Count a finished task, and give its failures and what is left of its pack."""
+    outputs = [job.output(job.missing[0]) for job in pack.extract]
+    outputs = outputs or [job.output for job in pack.score]
+    try:
+        results = future.result()
+    except distributed.KilledWorker:
+        died = OSError("its worker died each time, perhaps for want of memory")
+        results = [failure_of(output, died) for output in outputs]
+    failures = [failure for failure in results if failure]
+    outcome.failures += failures
+    if not pack.extract:
+        outcome.scored += [
+            job for job, failed in zip(pack.score, results, strict=True) if not failed
+        ]
+        return failures, Pack()
+    outcome.extracted += [
+        job for job, failed in zip(pack.extract, results, strict=True) if not failed
+    ]
+    failed_videos = {failure.video_id for failure in failures}
+    return failures, Pack(
+        score=[job for job in pack.score if job.video.video_id not in failed_videos]
+    )
+
+
+def _slots(client: distributed.Client) -> int:
+    return max(1, sum(client.nthreads().values()))
+
+
+def _on_gpus(engine: Engine) -> AbstractContextManager[None]:
+    """Sends the tasks submitted inside it to workers with a GPU, for as long as there are any."""
+    workers = engine.cluster.training_workers()
+    return dask.annotate(workers=workers, allow_other_workers=True) if workers else dask.annotate()
+
+
+def _finished(engine: Engine, futures: Sequence[Any]) -> Iterator[Any]:
+    """The futures that are done, after a short wait for the first."""
+    wrapped = [future.wrapped_future for future in futures]
+    try:
+        with wrapped[0].client.as_current():
+            distributed.wait(wrapped, timeout=_POLL_S, return_when="FIRST_COMPLETED")
+    except TimeoutError:
+        engine.check()
+    return (future for future in futures if future.wrapped_future.done())
+
+
+def _results(
+    engine: Engine, futures: Sequence[Any], update: Callable[[float], None] = lambda done: None
+) -> list[Any]:
+    results: dict[Any, Any] = {}
+    while waiting := [future for future in futures if future not in results]:
+        results |= {future: future.result() for future in _finished(engine, waiting)}
+        update(len(results))
+    return [results[future] for future in futures]

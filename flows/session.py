@@ -1,0 +1,51 @@
+"""A session: one configuration, its store, and an engine that starts when there is work for it."""
+
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from gac.flows.config import load_config
+from gac.flows.cookbook import Cookbook
+from gac.flows.progress import Reporter
+from gac.flows.runtime.engine import Engine
+from gac.storage.store import MARKER, Store
+
+
+class Session:
+    """What every flow runs in. Use it in a `with` block, which stops whatever it started.
+
+    Args:
+        config: A TOML file. By default `GAC_CONFIG`, else `gac.toml` if there is one.
+        quiet: Show no progress on stderr.
+        settings: Any of the file's keys and sections, which they override, such as
+            `store="results", workers=2, tracks={"detector": "motion"}`.
+    """
+
+    def __init__(
+        self, config: str | Path | None = None, *, quiet: bool = False, **settings: Any
+    ) -> None:
+        self.config = load_config(config, **settings)
+        self.store = Store(self.config.store)
+        self.reporter = Reporter(quiet)
+        self._cleanup = ExitStack()
+
+    @cached_property
+    def cookbook(self) -> Cookbook:
+        return Cookbook(self.store, self.reporter)
+
+    @cached_property
+    def engine(self) -> Engine:
+        """Started on first use, so a run with nothing to do starts no server and no cluster."""
+        config, marker = self.config, self.store.files.path(MARKER)
+        with ExitStack() as cleanup, self.reporter.waiting("Starting Prefect and Dask"):
+            engine = Engine(config.workers, config.scheduler, marker, cleanup)
+            self._cleanup.push(cleanup.pop_all())
+        return engine
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        vars(self).pop("engine", None)
+        self._cleanup.close()

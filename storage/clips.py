@@ -1,0 +1,96 @@
+"""Stored rows, read back as the clips that methods take."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import overload
+
+import numpy as np
+
+from gac.classifier import Clip
+from gac.errors import GacError
+from gac.people.link import link_segments
+from gac.rows import Rows
+from gac.stages import TRACKS
+from gac.storage.outputs import Output, Outputs
+from gac.storage.recipes import Recipes
+from gac.video.grid import Segment, segments_of
+from gac.video.info import VideoInfo
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A stretch of a video."""
+
+    video: VideoInfo
+    start_s: float
+    end_s: float
+
+    def segments(self, recipes: Recipes) -> list[Segment]:
+        """The segments that it touches."""
+        segment_s = recipes[TRACKS].settings.video.segment_s
+        every = segments_of(self.video.video_id, self.video.duration_s, segment_s)
+        return [part for part in every if part.start_s < self.end_s and part.end_s > self.start_s]
+
+
+class StoredClips(Sequence[Clip]):
+    """Clips that are read when asked for, so that a dataset need not fit in memory."""
+
+    def __init__(self, outputs: Outputs, recipes: Recipes, spans: Sequence[Span]) -> None:
+        self._outputs, self._recipes, self._spans = outputs, recipes, spans
+        # Neighbouring spans tend to lie in the same segment.
+        self._read = lru_cache(maxsize=4)(lambda segment: read_segment(outputs, recipes, segment))
+
+    def __len__(self) -> int:
+        return len(self._spans)
+
+    @overload
+    def __getitem__(self, index: int) -> Clip: ...
+    @overload
+    def __getitem__(self, index: slice) -> "StoredClips": ...
+    def __getitem__(self, index: int | slice) -> "Clip | StoredClips":
+        if isinstance(index, slice):
+            return StoredClips(self._outputs, self._recipes, self._spans[index])
+        span = self._spans[index]
+        segments = span.segments(self._recipes)
+        parts = [self._read(segment) for segment in segments]
+        track_ids = link_segments([part[TRACKS] for part in parts])
+        rows = {
+            stage: join_segments([part[stage] for part in parts], segments, track_ids)
+            for stage in self._recipes
+        }
+        clip = cut_clip(rows, span)
+        if not all(len(found) for stage, found in clip.rows.items() if stage != TRACKS):
+            raise GacError(
+                f"video {span.video.video_id} has no frames from {span.start_s:g} s to "
+                f"{span.end_s:g} s: remove that label"
+            )
+        return clip
+
+
+def read_segment(outputs: Outputs, recipes: Recipes, segment: Segment) -> dict[str, Rows]:
+    """One segment's rows, by stage."""
+    return {
+        name: outputs.read(Output(name, recipe.id, segment)) for name, recipe in recipes.items()
+    }
+
+
+def join_segments(
+    parts: Sequence[Rows], segments: Sequence[Segment], track_ids: Sequence[np.ndarray]
+) -> Rows:
+    """One stage's rows over consecutive segments, without overlaps and with linked track ids."""
+    return Rows.concat(
+        [
+            rows.between(-np.inf, segment.end_s).renumbered(ids)
+            for rows, segment, ids in zip(parts, segments, track_ids, strict=True)
+        ]
+    )
+
+
+def cut_clip(rows: Mapping[str, Rows], span: Span) -> Clip:
+    """The part of some stages' rows that describes a span."""
+    cut = {
+        stage: (found.between if stage == TRACKS else found.covering)(span.start_s, span.end_s)
+        for stage, found in rows.items()
+    }
+    return Clip(span.start_s, span.end_s, (span.video.width, span.video.height), cut)

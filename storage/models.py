@@ -1,0 +1,136 @@
+"""Trained models: versioned, never overwritten, and stored as JSON and safetensors."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import safetensors.numpy
+
+from gac.classifier import Classifier
+from gac.errors import GacError
+from gac.labels.metrics import Metrics
+from gac.methods import METHODS
+from gac.stages import TRACKS, FeatureSettings
+from gac.storage.files import Files, Numbered, check_name
+from gac.storage.recipes import Recipes
+from gac.storage.records import adapter
+
+
+@dataclass(frozen=True)
+class TrainingRecord:
+    """What a model learned from, so that it is never tested on the same."""
+
+    dataset: str
+    dataset_version: int
+    samples: int
+    video_ids: list[str]
+    groups: list[str]
+    trained_at: datetime
+    gac_version: str
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    """All of a model but its weights.
+
+    Attributes:
+        classes: In the order of its probabilities.
+        recipes: The features that it was trained on, and the only ones that it is given.
+        metrics: On the dataset's test split, if it had one.
+    """
+
+    method: str
+    settings: dict[str, Any]
+    classes: list[str]
+    recipes: Recipes
+    training: TrainingRecord
+    metrics: Metrics | None
+
+    @property
+    def features(self) -> FeatureSettings:
+        """The settings of its recipes."""
+        return self.recipes[TRACKS].settings
+
+
+@dataclass(frozen=True)
+class Model:
+    """One version of a model. `weights` is the SHA-256 of its safetensors file."""
+
+    name: str
+    version: int
+    card: ModelCard
+    weights: str
+
+    @property
+    def recipe(self) -> str:
+        return self.recipe_of(self.name, self.version)
+
+    @staticmethod
+    def recipe_of(name: str, version: int) -> str:
+        """What a model's scores are stored under."""
+        return f"{name}@{version}"
+
+
+@dataclass(frozen=True)
+class _ModelFile:
+    card: ModelCard
+    weights: str
+
+
+class Models:
+    """The models of a store."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+
+    def names(self) -> list[str]:
+        return [name for name in self._files.names("models") if self._versions(name).numbers()]
+
+    def all(self) -> list[Model]:
+        """Every version of every model, by name and then oldest first."""
+        return [
+            self.get(name, version)
+            for name in self.names()
+            for version in self._versions(name).numbers()
+        ]
+
+    def latest(self, name: str) -> Model:
+        if not (numbers := self._versions(name).numbers()):
+            known = ", ".join(self.names()) or "none yet; see `gac train`"
+            raise GacError(f"there is no model {name!r} (the store has {known})")
+        return self.get(name, numbers[-1])
+
+    def get(self, name: str, version: int) -> Model:
+        stored = adapter(_ModelFile).validate_json(
+            self._files.read(self._versions(name).key(version))
+        )
+        return Model(name, version, stored.card, stored.weights)
+
+    def register(self, name: str, card: ModelCard, classifier: Classifier) -> Model:
+        """Add a version. Its JSON is written last, so a version that exists is whole."""
+        versions = self._versions(name)
+        # safetensors writes an array's buffer as it lies, whatever its strides.
+        tensors = {key: array.copy(order="C") for key, array in classifier.tensors().items()}
+        content = safetensors.numpy.save(tensors)
+        digest = hashlib.sha256(content).hexdigest()
+        self._files.create(_weights_key(name, digest), content)
+        version = versions.add(adapter(_ModelFile).dump_json(_ModelFile(card, digest), indent=1))
+        return Model(name, version, card, digest)
+
+    def load(self, model: Model) -> Classifier:
+        """A model's trained classifier."""
+        key = _weights_key(model.name, model.weights)
+        content = self._files.read(key)
+        if hashlib.sha256(content).hexdigest() != model.weights:
+            raise GacError(f"{self._files.path(key)} is damaged: restore it, or train again")
+        classifier = METHODS[model.card.method].build(model.card.settings)
+        classifier.restore(safetensors.numpy.load(content))
+        return classifier
+
+    def _versions(self, name: str) -> Numbered:
+        return Numbered(self._files, f"models/{check_name('model', name)}", ".json")
+
+
+def _weights_key(name: str, digest: str) -> str:
+    return f"models/{name}/{digest}.safetensors"

@@ -1,0 +1,28 @@
+"""Dataclasses as Parquet rows and as JSON."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cache
+from typing import Any, TypeVar
+
+import pyarrow as pa
+from pydantic import TypeAdapter
+
+from gac.storage.files import parquet_bytes
+
+Record = TypeVar("Record")
+
+
+@cache
+def adapter(kind: Any) -> TypeAdapter[Any]:
+    """The converter of a type to and from plain data, which is slow to build."""
+    return TypeAdapter(kind)
+
+
+def records_to_parquet(records: Sequence[Any]) -> bytes:
+    return parquet_bytes(pa.Table.from_pylist([asdict(record) for record in records]))
+
+
+def records_from_table(table: pa.Table, kind: type[Record]) -> list[Record]:
+    convert = adapter(kind).validate_python
+    return [convert(row) for row in table.to_pylist()]

@@ -1,0 +1,72 @@
+"""SQL over a store: a DuckDB view for each table and each feature stage."""
+
+import glob
+import re
+
+import duckdb
+
+from gac.errors import GacError
+from gac.stages import STAGES, TRACKS
+from gac.storage.files import Files
+from gac.storage.tables.schemas import SCHEMAS
+
+FEATURE_VIEWS = [stage for stage in STAGES if stage != TRACKS]
+
+
+def query(files: Files, sql: str) -> duckdb.DuckDBPyRelation:
+    """The result of the last statement of `sql`."""
+    # gac fetches nothing but weights, so DuckDB may not download extensions either.
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    # A view opens its files when it is made, so only those that the query may use are.
+    words = set(re.findall(r"\w+", sql.lower()))
+    lists_views = words & {"show", "information_schema", "duckdb_views", "duckdb_columns"}
+    features = [stage for stage in FEATURE_VIEWS if lists_views or stage in words]
+    try:
+        for table in SCHEMAS:
+            if lists_views or table in words or (features and table == "outputs"):
+                _table_view(connection, files, table)
+        for stage in features:
+            _feature_view(connection, files, stage)
+        relation = connection.sql(sql)
+    except duckdb.Error as error:
+        raise sql_error(error) from error
+    if relation is None:
+        return connection.sql("SELECT 'done' AS statement")
+    return relation
+
+
+def sql_error(error: Exception) -> GacError:
+    """DuckDB's message on one line, without its echo of the query."""
+    return GacError(" ".join(str(error).split("\nLINE ")[0].split()))
+
+
+def _table_view(connection: duckdb.DuckDBPyConnection, files: Files, table: str) -> None:
+    folder = f"tables/{table}"
+    if files.names(folder):
+        pattern = glob.escape(str(files.path(folder))) + "/*.parquet"
+        connection.read_parquet(pattern, hive_partitioning=False).create_view(table)
+    else:
+        raise GacError(f"{files.path(folder)} is missing: `gac backfill` rebuilds the tables")
+
+
+def _feature_view(connection: duckdb.DuckDBPyConnection, files: Files, stage: str) -> None:
+    columns = STAGES[stage].columns
+    keys = connection.execute("SELECT file FROM outputs WHERE stage = ?", [stage]).fetchall()
+    if not keys:
+        nulls = ", ".join(f"NULL AS {column}" for column in ("time_s", "track_id", *columns))
+        connection.execute(
+            f"CREATE VIEW {stage} AS SELECT video_id, recipe, {nulls} FROM outputs WHERE false"
+        )
+        return
+    paths = [glob.escape(str(files.path(key))) for (key,) in keys]
+    rows = connection.read_parquet(paths, hive_partitioning=False, filename=True)
+    rows.create_view(f"_{stage}_files")
+    connection.execute(f"""
+        CREATE VIEW {stage} AS
+        SELECT video_id, recipe, time_s,
+            CASE WHEN local_track_id >= 0 THEN track_ids[local_track_id + 1] END AS track_id,
+            {", ".join(columns)}
+        FROM _{stage}_files
+        JOIN outputs ON stage = '{stage}' AND parse_filename(file) = parse_filename(filename)
+    """)

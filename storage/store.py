@@ -1,0 +1,93 @@
+"""Opening a store, and its parts."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gac.errors import GacError
+from gac.storage.catalog import Catalog
+from gac.storage.datasets import Datasets
+from gac.storage.files import SCRATCH, Files
+from gac.storage.models import Models
+from gac.storage.outputs import Outputs
+from gac.storage.tables.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    import duckdb
+
+FORMAT_VERSION = 1
+MARKER = "gac-store.json"
+_MAY_PRECEDE_MARKER = {SCRATCH, "lost+found"}
+
+
+class Store:
+    """A folder of results. Opening one writes nothing; `commit` makes it if it is missing."""
+
+    def __init__(self, root: str | Path) -> None:
+        self.root = Path(root).absolute()
+        self.files = Files(self.root)
+        self.outputs = Outputs(self.files)
+        self.datasets = Datasets(self.files)
+        self.models = Models(self.files)
+        names = set(self.files.names("")) if self.root.is_dir() else set()
+        if MARKER in names:
+            self._check_format()
+        elif self.root.is_file() or names - _MAY_PRECEDE_MARKER:
+            raise GacError(
+                f"{self.root} is not a gac store: name a store, or a new or empty folder"
+            )
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        """As it stood when first used, or at the last `refresh`."""
+        return Catalog(self.files)
+
+    def refresh(self) -> Catalog:
+        """Take in what other processes have added to the catalog, and drop any drafts."""
+        if not self.catalog.is_current():
+            del self.catalog
+        return self.catalog
+
+    def exists(self) -> bool:
+        return self.files.path(MARKER).exists()
+
+    def require(self) -> None:
+        """Refuse to go on without a store, since a mistyped path must not look like no results."""
+        if not self.exists():
+            raise GacError(f"there is no store at {self.root}: `gac run` makes one")
+
+    def commit(self) -> None:
+        """Write the catalog's drafts, making the store first if it is missing."""
+        if not self.exists():
+            self.root.mkdir(parents=True, exist_ok=True)
+            self.files.create(MARKER, json.dumps({"format": FORMAT_VERSION}).encode())
+        self.catalog.commit()
+
+    def publish(self) -> None:
+        """Bring `tables/` in line with the rest of the store, rewriting only what differs."""
+        from gac.storage.tables.publish import publish
+
+        with self.files.lock("publish"):
+            publish(self.files, self.outputs, self.snapshot())
+
+    def snapshot(self) -> Snapshot:
+        """What is current now."""
+        # Listed first, so that the catalog and the models know of every output in the listing.
+        inventory = self.outputs.inventory()
+        return Snapshot(self.refresh(), inventory, self.models.all())
+
+    def query(self, sql: str) -> "duckdb.DuckDBPyRelation":
+        """Run SQL over the tables and the features."""
+        from gac.storage.sql import query
+
+        self.require()
+        return query(self.files, sql)
+
+    def _check_format(self) -> None:
+        found = json.loads(self.files.read(MARKER))["format"]
+        if found > FORMAT_VERSION:
+            raise GacError(
+                f"the store {self.root} has format {found}, and this gac reads up to "
+                f"{FORMAT_VERSION}: upgrade gac"
+            )

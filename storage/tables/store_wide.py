@@ -1,0 +1,57 @@
+"""The small tables that have one partition: failures and models."""
+
+from typing import Any
+
+from gac.storage.tables.snapshot import Snapshot
+
+PROBE = "probe"
+"""The stage at which a file fails that cannot even be opened."""
+
+
+def failure_rows(snapshot: Snapshot) -> list[dict[str, Any]]:
+    """What is failing now: a failure goes once the file is mended, gone or computed after all."""
+    catalog = snapshot.catalog
+    rows = {
+        (seen.path, PROBE): _row(seen.path, None, PROBE, seen.error, seen.seen_at)
+        for seen in catalog.sightings.values()
+        if seen.error and seen.present
+    }
+    for failure in sorted(catalog.failures.values(), key=lambda failure: failure.failed_at):
+        video = catalog.video(failure.video_id)
+        whole = snapshot.inventory.whole_recipes(video.info, failure.stage)
+        live = catalog.recipes(video.source).get(failure.stage)
+        overtaken = (
+            live and live.id in whole and _was_adopted(snapshot, video.source, failure.recipe)
+        )
+        there = any(map(catalog.holds, catalog.paths(failure.video_id)))
+        if there and failure.recipe not in whole and not overtaken:
+            rows[video.path, failure.stage] = _row(
+                video.path, video.video_id, failure.stage, failure.error, failure.failed_at
+            )
+    return [rows[key] for key in sorted(rows)]
+
+
+def model_rows(snapshot: Snapshot) -> list[dict[str, Any]]:
+    return [
+        {
+            "model": model.name,
+            "model_version": model.version,
+            "method": model.card.method,
+            "classes": model.card.classes,
+            "dataset": model.card.training.dataset,
+            "dataset_version": model.card.training.dataset_version,
+            "samples": model.card.training.samples,
+            "test_accuracy": model.card.metrics.accuracy if model.card.metrics else None,
+            "trained_at": model.card.training.trained_at,
+        }
+        for model in snapshot.models.values()
+    ]
+
+
+def _was_adopted(snapshot: Snapshot, source: str, recipe_id: str) -> bool:
+    history = snapshot.catalog.adopted[source]
+    return any(recipe.id == recipe_id for recipes in history for recipe in recipes.values())
+
+
+def _row(*values: object) -> dict[str, Any]:
+    return dict(zip(("path", "video_id", "stage", "error", "failed_at"), values, strict=True))

@@ -1,0 +1,76 @@
+"""The Prefect tasks.
+
+The store is their cache, so Prefect's is off: its default policy would hash every input. Each
+imports its work when it runs, so that the process that submits them loads no network or kernel.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from distributed import get_worker
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+from prefect.runtime import flow_run
+
+from gac.storage import Store
+from gac.storage.catalog import Failure
+from gac.storage.clips import Span
+from gac.storage.models import Model, TrainingRecord
+from gac.tasks.jobs import ExtractJob, FitJob, ScoreJob
+
+gac_task = partial(task, cache_policy=NO_CACHE, persist_result=False)
+
+
+@gac_task(name="extract-features")
+def extract_features(root: Path, jobs: list[ExtractJob]) -> list[Failure | None]:
+    """Decode, track and describe a pack of segments, committing them one by one."""
+    from gac.tasks.extracting import extract_segment
+
+    outputs, outcomes = Store(root).outputs, []
+    for job in jobs:
+        reached = _progress_of(job.output(job.missing[0]).key)
+        outcomes.append(extract_segment(outputs, job, reached))
+        reached(job.segment.duration_s)
+    return outcomes
+
+
+@gac_task(name="score-windows")
+def score_windows(root: Path, jobs: list[ScoreJob]) -> list[Failure | None]:
+    """Score a pack of segments with one model."""
+    from gac.tasks.scoring import score_segment
+
+    store = Store(root)
+    model = store.models.get(jobs[0].model, jobs[0].version)
+    return [score_segment(store, model, job) for job in jobs]
+
+
+@gac_task(name="train-model")
+def train_model(root: Path, job: FitJob, name: str, record: TrainingRecord) -> Model:
+    from gac.tasks.fitting import fit_and_register
+
+    return fit_and_register(Store(root), job, name, record)
+
+
+@gac_task(name="test-fold")
+def test_fold(root: Path, job: FitJob) -> list[str]:
+    from gac.tasks.fitting import fit_and_predict
+
+    return fit_and_predict(Store(root), job)
+
+
+@gac_task(name="test-model")
+def test_model(root: Path, model: Model, spans: list[Span]) -> list[str]:
+    from gac.tasks.fitting import predict_with
+
+    return predict_with(Store(root), model, spans)
+
+
+def progress_topic() -> str:
+    """The Dask topic on which this flow run's tasks report (job, seconds done)."""
+    return f"gac-progress-{flow_run.id}"
+
+
+def _progress_of(job: str) -> Callable[[float], None]:
+    worker, topic = get_worker(), progress_topic()
+    return lambda done_s: worker.log_event(topic, (job, done_s))

@@ -1,0 +1,30 @@
+"""Small calls that a flow makes on every worker of a cluster that it did not start."""
+
+from pathlib import Path
+
+from distributed import Worker
+
+import gac
+
+
+def describe(store_marker: Path) -> tuple[str, bool]:
+    """This worker's version of gac, and whether it sees the store."""
+    return gac.__version__, store_marker.exists()
+
+
+def has_gpu(dask_worker: Worker) -> bool:
+    """Whether this worker declares the resource `GPU`, or torch finds one."""
+    if dask_worker.state.total_resources.get("GPU"):
+        return True
+    from gac.device import best_device
+
+    return best_device().type == "cuda"
+
+
+def flush_prefect() -> None:
+    """Send the task states and logs that Prefect is still holding back."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    EventsWorker.drain_all(timeout=10)
+    APILogWorker.drain_all(timeout=10)
