@@ -11,7 +11,7 @@ from gac.people.paths import Path
 _WORKING_SIDE_PX = 64  # People are shrunk to about this, so near and far ones cost the same.
 _SEARCH_MARGIN = 0.3  # Of the box's longer side.
 _WINDOW_PX = (9, 9)
-_PYRAMID_LEVELS = 2
+_PYRAMID_LEVELS = 1  # On coarser ones the background fills the window, and the flow follows that.
 _MAX_ROUND_TRIP_PX = 1.0
 _MIN_POINTS = 5
 _MAX_COLOUR_DRIFT = 0.38

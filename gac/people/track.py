@@ -101,9 +101,8 @@ def _in_the_open(boxes: np.ndarray, others: list[Trail]) -> np.ndarray:
 
 
 def _unbroken(clear: np.ndarray, followed: int) -> np.ndarray:
-    """(frames,) true from a path's start, which is certain, until it is lost or not clear."""
-    index = np.arange(len(clear))
-    return np.logical_and.accumulate((clear | (index == 0)) & (index < followed))
+    """(frames,) true from a path's start until it is lost or not clear."""
+    return np.logical_and.accumulate(clear & (np.arange(len(clear)) < followed))
 
 
 def _ground_velocity(interval: Interval, boxes: np.ndarray) -> np.ndarray:
