@@ -1,0 +1,113 @@
+"""From labels to events with every method, on a real Prefect server and Dask cluster."""
+
+import csv
+
+import numpy as np
+import pytest
+
+from gac import flows
+from gac.errors import GacError
+from gac.methods import METHODS
+from gac.stages import STAGES
+from gac.synthetic.archive import write_archive
+from tests.pipeline.footage import NOTHING, write_clip
+from tests.store.builders import rows_of
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("archive")
+    write_archive(folder, clips_per_activity=4)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def session(archive, tmp_path_factory):
+    """Labels come first, so that training has to compute its own features."""
+    with flows.Session(
+        store=tmp_path_factory.mktemp("store"),
+        workers=2,
+        quiet=True,
+        tracks={"detector": "motion"},
+        archive={"pattern": "{source}/%Y-%m-%d_%H%M%S"},
+    ) as opened:
+        flows.import_labels(opened, archive / "labels.csv", "all")
+        flows.import_labels(opened, with_split(archive, "scene-4"), "split")
+        yield opened
+
+
+def with_split(archive, test_group):
+    with (archive / "labels.csv").open() as sheet:
+        header, *rows = csv.reader(sheet)
+    with (path := archive / "split.csv").open("w") as sheet:
+        split = [[*row, "test" if row[2] == test_group else "train"] for row in rows]
+        csv.writer(sheet).writerows([[*header, "split"], *split])
+    return path
+
+
+@pytest.fixture(scope="module")
+def linear(session):
+    return flows.train(session, "split", "plain", method="linear")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_method_trains_and_scores_new_footage(session, archive, method):
+    model = flows.train(session, "split", method, method=method)
+    assert (model.card.training.samples, model.card.metrics.n) == (12, 4)
+    assert set(model.card.recipes) == {"tracks", *METHODS[method].stages}
+
+    summary = flows.run(session, archive / "cameras", model=method)
+    assert (summary.scored, summary.failed) == (4, 0)
+    assert flows.run(session, archive / "cameras", model=method).scored == 0
+    scores = rows_of(
+        session.store,
+        f"""select list_sum(map_values(probabilities)), probabilities[label] - confidence,
+            key_time_s between start_s and end_s from scores where model = '{method}'""",
+    )
+    np.testing.assert_allclose(np.array(scores, float), [[1, 0, 1]] * 16, atol=1e-4)
+    seconds = f"select source, sum(duration_s) from events where model = '{method}' group by all"
+    assert sorted(rows_of(session.store, seconds)) == [("entrance", 16), ("square", 16)]
+    lost_keys = """from scores anti join tracks on scores.video_id = tracks.video_id
+        and key_track_id = track_id where key_track_id is not null"""
+    assert rows_of(session.store, lost_keys) == []
+
+
+def test_evaluation_learns_from_the_features_and_gives_the_baseline(session):
+    result = flows.evaluate(session, "all", method="cayley-klein")
+    assert (result.protocol, result.metrics.n, result.baseline.n) == ("grouped folds", 16, 16)
+    assert min(result.metrics.accuracy, result.baseline.accuracy) >= 0.5  # chance is 0.25
+
+
+def test_a_model_is_tested_only_on_groups_that_it_never_saw(session, linear):
+    result = flows.evaluate(session, "all", model=linear.name)
+    assert result.metrics == linear.card.metrics == result.baseline
+    flows.train(session, "all", "everything", method="linear")
+    with pytest.raises(GacError, match="has seen every group"):
+        flows.evaluate(session, "split", model="everything")
+
+
+def test_a_model_is_fed_its_own_features_whatever_the_settings(session, linear, tmp_path):
+    video = write_clip(tmp_path / "other" / "clip.mp4", seed=50)
+    other = flows.Session(store=session.store.root, quiet=True, motion={"interval_s": 1.0})
+    other.engine = session.engine
+    summary = flows.run(other, video, stages=["motion"], model=linear.name)
+    assert summary.computed == NOTHING | {"tracks": 1, "appearance": 1, "motion": 2}
+    assert summary.scored == 1
+
+
+def test_feature_views_have_the_declared_columns(session, archive):
+    flows.run(session, archive / "cameras")
+    for stage in ("wavelet", "appearance", "motion"):
+        file = rows_of(session.store, f"select file from outputs where stage = '{stage}'")[0][0]
+        assert tuple(session.store.files.read_table(file).column_names[2:]) == STAGES[stage].columns
+        assert rows_of(session.store, f"select count(*) > 0 from {stage}") == [(True,)]
+
+
+def test_a_bad_sheet_imports_nothing(session, tmp_path):
+    write_clip(tmp_path / "good.mp4", seed=60)
+    (tmp_path / "bad.mp4").write_bytes(b"junk" * 100)
+    (tmp_path / "labels.csv").write_text("video,label\ngood.mp4,a\nbad.mp4,b\n")
+    with pytest.raises(GacError, match=r"row 3: cannot read .*bad\.mp4"):
+        flows.import_labels(session, tmp_path / "labels.csv", "half")
+    assert "half" not in session.store.datasets.names()
+    assert str(tmp_path / "good.mp4") not in session.store.refresh().sightings

@@ -1,0 +1,100 @@
+"""A store filled by hand, with no video and no cluster."""
+
+import hashlib
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from gac.people.settings import TrackSettings
+from gac.rows import SCENE, Rows
+from gac.stages import FeatureSettings
+from gac.storage.catalog import Adoption, Content, Sighting
+from gac.storage.models import ModelCard, TrainingRecord
+from gac.storage.outputs import SCORES, Output
+from gac.storage.recipes import Recipes, make_recipes
+from gac.storage.records import adapter
+from gac.video.grid import segments_of
+from gac.video.info import VideoInfo
+from gac.video.settings import VideoSettings
+
+NOON = datetime(2026, 3, 14, 12, tzinfo=UTC)
+CLASSES = ["a", "b", "c"]
+
+
+def recipes_with(segment_s=4, **tracks):
+    settings = FeatureSettings(
+        video=VideoSettings(segment_s=segment_s), tracks=TrackSettings(detector="motion", **tracks)
+    )
+    return make_recipes(settings, ["motion"], pin=None)
+
+
+def adopt(store, recipes, source="cam"):
+    store.catalog.draft([Adoption(source, adapter(Recipes).dump_json(recipes).decode(), NOON)])
+    store.commit()
+
+
+def add_video(store, name, duration_s, after_noon_s=None, source="cam", partition="p"):
+    info = VideoInfo(hashlib.sha256(name.encode()).hexdigest()[:32], duration_s, 320, 240, 1)
+    start = None if after_noon_s is None else NOON + timedelta(seconds=after_noon_s)
+    seen = Sighting(f"/{name}", "stamp", "video", info.video_id, None, source, None, start, NOON)
+    store.catalog.draft([Content(info, partition), seen])
+    store.commit()
+    return info
+
+
+def segments(info, recipes):
+    return segments_of(info.video_id, info.duration_s, recipes["tracks"].settings.video.segment_s)
+
+
+def add_tracks(store, info, recipes, only=slice(None)):
+    """Two people who stand still. Every other segment numbers them the other way round."""
+    boxes = np.array([[10, 10, 40, 90], [200, 10, 230, 90]], np.float32)
+    for index, segment in list(enumerate(segments(info, recipes)))[only]:
+        end_s = min(segment.end_s + 1, info.duration_s)
+        ticks = range(round(segment.start_s * 10), round(end_s * 10))
+        ids, sure = np.roll([0, 1], index), np.ones(2, np.float32)
+        rows = Rows.concat([Rows.at(tick / 10, ids, box=boxes, confidence=sure) for tick in ticks])
+        tracks = Output("tracks", recipes["tracks"].id, segment)
+        store.outputs.create(tracks, rows)
+        # Each person's one feature is the left edge of their box.
+        left_edges = np.array([[0], [10], [200]], np.float16)
+        motion = Rows.at(segment.start_s, np.array([SCENE, *ids]), features=left_edges)
+        store.outputs.create(Output("motion", recipes["motion"].id, segment), motion, tracks)
+
+
+class Untrained:
+    def tensors(self):
+        return {"weights": np.zeros(1)}
+
+
+def add_model(store, name, recipes):
+    record = TrainingRecord("d", 1, 0, [], [], NOON, "0")
+    return store.models.register(
+        name, ModelCard("linear", {}, CLASSES, recipes, record, None), Untrained()
+    )
+
+
+def add_scores(store, info, model, labels, confidences=None, only=slice(None)):
+    """`labels` has a letter for each 2 s window."""
+    recipes = model.card.recipes
+    for segment in segments(info, recipes)[only]:
+        edges = np.array(segment.window_edges_s(2))
+        windows = (edges[:-1] // 2).astype(int)
+        sure = np.array([confidences[w] if confidences else 0.8 for w in windows], np.float32)
+        probabilities = np.repeat((1 - sure[:, None]) / 2, 3, axis=1)
+        probabilities[range(len(windows)), [CLASSES.index(labels[w]) for w in windows]] = sure
+        columns = {"end_s": edges[1:], "key_time_s": edges[:-1], "probabilities": probabilities}
+        rows = Rows(edges[:-1], np.zeros(len(windows), np.int32), columns)
+        tracks = Output("tracks", recipes["tracks"].id, segment)
+        store.outputs.create(Output(SCORES, model.recipe, segment), rows, tracks)
+
+
+def add_scored_video(store, model, name, labels, after_noon_s=None, confidences=None, **where):
+    info = add_video(store, name, 2.0 * len(labels), after_noon_s, **where)
+    add_tracks(store, info, model.card.recipes)
+    add_scores(store, info, model, labels, confidences)
+    return info
+
+
+def rows_of(store, sql):
+    return [tuple(row.values()) for row in store.query(sql).to_arrow_table().to_pylist()]

@@ -1,0 +1,80 @@
+from datetime import timedelta
+from itertools import groupby
+
+import numpy as np
+import pytest
+
+from tests.store import builders
+from tests.store.builders import NOON, add_scored_video, add_video, rows_of
+
+EVENTS = f"""
+    select label, epoch(start_time) - {NOON.timestamp()}, duration_s from events order by start_time
+"""
+
+
+def test_an_event_goes_on_across_adjacent_files(store, model):
+    first = add_scored_video(store, model, "1", "abb", 0, [0.9, 0.5, 0.6], partition="p")
+    second = add_scored_video(store, model, "2", "bc", 6, [0.7, 0.9], partition="q")
+    store.publish()
+    assert rows_of(store, EVENTS) == [("a", 0, 2), ("b", 2, 6), ("c", 8, 2)]
+    columns = "video_id, start_s, end_time, confidence, key_video_id, key_time_s"
+    assert rows_of(store, f"select {columns} from events where label = 'b'") == [
+        (first.video_id, 2, NOON + timedelta(seconds=8), pytest.approx(0.6), second.video_id, 0)
+    ]
+
+
+def test_a_gap_or_another_source_ends_an_event(store, model):
+    add_scored_video(store, model, "1", "a", 0)
+    add_scored_video(store, model, "2", "a", 2.5)
+    add_scored_video(store, model, "3", "a", 10)
+    add_scored_video(store, model, "4", "a", 12, source="other")
+    store.publish()
+    assert rows_of(store, EVENTS) == [("a", 0, 4.5), ("a", 10, 2), ("a", 12, 2)]
+
+
+def test_videos_with_no_start_time_stand_alone(store, model):
+    for name in "123":
+        add_scored_video(store, model, name, "aa")
+    store.publish()
+    assert (
+        rows_of(store, "select start_s, duration_s, start_time from events") == [(0, 4, None)] * 3
+    )
+    assert rows_of(store, "select hour, recorded_s, scored_s from coverage") == [(None, 12, 12)]
+
+
+def test_coverage_splits_at_the_hour_and_tells_models_apart(store, recipes, model):
+    info = add_scored_video(store, model, "scored", "aaaa", 3597)
+    add_video(store, "unscored", 10.0, 3600)
+    other = builders.add_model(store, "other", recipes)
+    builders.add_scores(store, info, other, "bbbb")
+    add_scored_video(store, other, "later", "b", 3700)
+    store.publish()
+    columns = "hour, recorded_s, scored_s, scored_s_by_model['m'], scored_s_by_model['other']"
+    assert rows_of(store, f"select {columns} from coverage order by hour") == [
+        (NOON, 3, 3, 3, 3),
+        (NOON + timedelta(hours=1), 12, 7, 5, 7),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_overlapping_files_match_a_second_by_second_oracle(store, model, seed):
+    rng = np.random.default_rng(seed)
+    files = [
+        (int(start), "".join(rng.choice(list("ab"), rng.integers(1, 6))))
+        for start in np.sort(rng.choice(45, 7, replace=False))
+    ]
+    shown = {}
+    for start, labels in files:
+        add_scored_video(store, model, str(start), labels, start)
+        for second in range(2 * len(labels)):
+            shown.setdefault(start + second, labels[second // 2])
+    store.publish()
+
+    def label_at(second):
+        # A single missing second between like windows is bridged.
+        neighbours = {shown.get(second - 1), shown.get(second + 1)}
+        return shown.get(second) or (neighbours.pop() if len(neighbours) == 1 else None)
+
+    runs = [(label, list(seconds)) for label, seconds in groupby(range(60), label_at) if label]
+    assert rows_of(store, EVENTS) == [(label, run[0], len(run)) for label, run in runs]
+    assert rows_of(store, "select recorded_s, scored_s from coverage") == [(len(shown), len(shown))]
