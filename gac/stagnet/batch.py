@@ -67,7 +67,7 @@ def covering_chunks(timeline: Timeline, settings: StagNetSettings) -> list[Chunk
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """B chunks, padded to K people and T steps. What lies under a false mask is never read.
+    """B chunks, padded to K people and T steps. Values under a false mask have no effect.
 
     Attributes:
         steps: (B, T) bool: false after a chunk's end.

@@ -48,7 +48,7 @@ class StagNetSettings:
 
     seed: int = setting(0, "Seeds the weights, batches, crops and dropout.", ge=0, lt=2**32)
     epochs: int = setting(
-        30, "The most passes over the clips. More fit harder classes, and take longer.", ge=1
+        20, "The most passes over the clips. More fit harder classes, and take longer.", ge=1
     )
     batch_size: int = setting(
         16, "The most clips in an update. More suit a GPU, and give fewer updates.", ge=1
@@ -92,7 +92,7 @@ class StagNetSettings:
         ge=2,
     )
     patience: int = setting(
-        10,
+        5,
         "Epochs without a better validation loss before stopping. 0 skips validation and trains "
         "for all the epochs.",
         ge=0,
