@@ -49,13 +49,15 @@ def calibrate(
     fitted multiple of `rarity`, so classes of equal size get equal offsets and no noise.
 
     Args:
-        distances: (n, classes), held out. With n = 0 the prior decides.
+        distances: (n, classes), held out. With no rows the prior decides.
         labels: (n,) ints.
         rarity: (classes,) minus the log of each class's size, or zeros for no offsets.
     """
-    n, classes = distances.shape
-    counts = np.bincount(labels, minlength=classes)
-    weights = n / (np.count_nonzero(counts) * counts[labels])
+    classes = len(rarity)
+    weights = 1 / np.bincount(labels)[labels]
+    # Kish's effective size: weighting a rare class up adds no evidence to set against the prior.
+    weights *= weights.sum() / np.square(weights).sum() if len(labels) else 0
+    n = weights.sum()
     # Laplace's rule: n right answers out of n are no proof of certainty.
     targets = weights[:, None] * (n * np.eye(classes)[labels] + 1) / (n + classes)
 

@@ -18,7 +18,6 @@ from gac.metric.calibration import calibrate, held_out_folds
 from gac.metric.geometry import GEOMETRIES, mahalanobis_start
 from gac.metric.prototypes import Prototypes
 from gac.metric.settings import CayleyKleinSettings as Defaults
-from gac.metric.settings import GeometryName
 
 _FLOATS = [np.float64, np.float32]
 
@@ -70,7 +69,7 @@ class CayleyKleinClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        geometry: GeometryName = Defaults.geometry,
+        geometry: str = Defaults.geometry,
         *,
         per_class: bool = Defaults.per_class,
         radius: float = 3.0,

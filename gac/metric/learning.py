@@ -22,6 +22,9 @@ TARGETS = 3
 IMPOSTORS = 3
 MOMENTUM = 0.9
 
+TRUSTED_GROUPS = 100
+"""A class with far fewer groups than this is held close to the shared matrix, lest it overfit."""
+
 
 @dataclass(frozen=True)
 class Descent:
@@ -59,30 +62,36 @@ def learn_factors(
     device = best_device() if descent.device == "auto" else torch.device(descent.device)
     geometry = GEOMETRIES[descent.geometry]
     groups = _split_lone_groups(groups, members)
-    per_class = min(max(map(len, members)), max(descent.batch_size // len(members), TARGETS + 1))
+    each = min(max(map(len, members)), max(descent.batch_size // len(members), TARGETS + 1))
 
-    # L = change @ start. Steps are taken in the start's whitened coordinates, so that one learning
-    # rate suits data of any scale.
-    identity = torch.eye(len(start), dtype=torch.float64, device=device)
-    change = identity.repeat(len(members) if descent.per_class else 1, 1, 1).requires_grad_()
-    velocity = torch.zeros_like(change)
+    # L = (I + the shared change + a class's own) @ start. Steps are taken in the start's whitened
+    # coordinates, so that one learning rate suits data of any scale.
+    sizes = np.array([len(np.unique(groups[rows])) for rows in members if descent.per_class])
+    stiffness = descent.stiffness * np.append(1, 1 + TRUSTED_GROUPS / sizes)
+    stiffness = torch.from_numpy(stiffness).to(device)[:, None, None]
+    changes = stiffness.new_zeros(len(stiffness), *start.shape, requires_grad=True)
+    identity = torch.eye(len(start)).to(changes)
+
+    def transforms() -> Tensor:
+        return identity + (changes[:1] + changes[1:] if descent.per_class else changes)
+
+    velocity = torch.zeros_like(changes)
     for step in range(descent.steps):
-        batch = np.concatenate([_draw(rows, per_class, random) for rows in members])
+        batch = np.concatenate([_draw(rows, each, random) for rows in members])
         whitened = torch.from_numpy(lift(start, samples[batch])).to(device)
-        batch_groups = torch.from_numpy(groups[batch]).to(device).view(len(members), per_class)
+        batch_groups = torch.from_numpy(groups[batch]).to(device).view(len(members), each)
         with torch.enable_grad():
-            loss = batch_loss(
-                geometry, geometry.place(whitened @ change.mT), batch_groups, descent.nu, descent.mu
-            )
+            points = geometry.place(whitened @ transforms().mT)
+            loss = batch_loss(geometry, points, batch_groups, descent.nu, descent.mu)
             # Divided by the sum of its terms' weights, so that mu and nu leave the step size be.
-            (gradient,) = torch.autograd.grad(loss / (1 + descent.mu * descent.nu), change)
+            (gradient,) = torch.autograd.grad(loss / (1 + descent.mu * descent.nu), changes)
         with torch.no_grad():
             rate = descent.learning_rate * (1 - step / descent.steps)
             velocity = MOMENTUM * velocity + gradient / gradient.norm().clip(min=1)
-            change -= rate * velocity
-            # The exact step of the penalty, which is stable however stiff it is.
-            change.lerp_(identity, -math.expm1(-rate * descent.stiffness / (1 - MOMENTUM)))
-    return change.detach().cpu().numpy() @ start
+            changes -= rate * velocity
+            # The penalty's step is implicit, so it is stable however stiff the penalty.
+            changes /= 1 + rate * stiffness / (1 - MOMENTUM)
+    return transforms().detach().cpu().numpy() @ start
 
 
 def batch_loss(geometry: Geometry, points: Tensor, groups: Tensor, nu: float, mu: float) -> Tensor:

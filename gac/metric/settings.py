@@ -5,8 +5,6 @@ from typing import ClassVar, Literal
 
 from gac.settings import setting
 
-GeometryName = Literal["elliptic", "hyperbolic", "mahalanobis"]
-
 
 @dataclass(frozen=True)
 class CayleyKleinSettings:
@@ -29,7 +27,7 @@ class CayleyKleinSettings:
     dimensions: int = setting(
         32, "Principal components that are kept. More keep more detail and need more clips.", ge=1
     )
-    geometry: GeometryName = setting(
+    geometry: Literal["elliptic", "hyperbolic", "mahalanobis"] = setting(
         "elliptic", "The kind of metric. Mahalanobis is the flat one that the paper compares with."
     )
     per_class: bool = setting(
