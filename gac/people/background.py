@@ -44,7 +44,7 @@ class MotionDetector:
         samples = np.array([_shrunk(each.image, shrink) for each in nearby[::stride]])
         if not self._is_same_scene(image):
             self._background = np.sort(samples, axis=0)[len(samples) // 2]
-            self._background_s = np.full(image.shape[:2], frame.time_s)
+            self._background_s = np.full((image.shape[0], image.shape[1]), frame.time_s)
         boxes = np.zeros((0, 4), np.float32)
         if self._is_same_scene(image):
             foreground = self._foreground(image)
@@ -68,7 +68,7 @@ class MotionDetector:
         outline = mask > cv2.erode(mask, _RIM)
         edge_gain = _edges(image)[outline] - _edges(self._background)[outline]
         is_ghost = np.bincount(blob[outline], edge_gain, count) < 0
-        ghosts = is_ghost[blob]
+        ghosts = np.take(is_ghost, np.asarray(blob, np.intp))
         self._background[ghosts] = image[ghosts]
         return mask & ~ghosts
 

@@ -106,17 +106,13 @@ def _load(folder: Path) -> tuple[Any, Any, list[int]]:
 def _read_config(folder: Path) -> Any:
     """The folder's configuration, with an old-style timm backbone spelled out.
 
-    Given only the backbone's name, transformers asks the hub whether it is a repository.
+    Given a backbone's name and options, transformers asks the hub if the name is a repository.
     """
     config = json.loads((folder / "config.json").read_text())
-    if config.get("use_timm_backbone") and not config.get("backbone_config"):
-        options = config.get("backbone_kwargs")
-        if options:
-            config["backbone_config"] = {
-                "model_type": "timm_backbone",
-                "backbone": config["backbone"],
-                **options,
-            }
+    options = config.get("backbone_kwargs")
+    if options and config.get("use_timm_backbone") and not config.get("backbone_config"):
+        backbone = {"model_type": "timm_backbone", "backbone": config["backbone"]}
+        config["backbone_config"] = backbone | options
     return AutoConfig.for_model(**config)
 
 

@@ -144,7 +144,7 @@ def _plausible(found: Detections, frame: Frame, min_confidence: float) -> Detect
     )
     found = found.take(np.argsort(-found.confidence, kind="stable"))
     repeats = np.triu(iou(found.boxes[:, None], found.boxes) > _DUPLICATE_IOU, 1).any(axis=0)
-    return found.take(~repeats)
+    return found.take(np.flatnonzero(~repeats))
 
 
 def _most_prominent(people: Detections, count: int) -> np.ndarray:
