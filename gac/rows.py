@@ -1,7 +1,7 @@
 """The column-wise container that stages produce and models read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -18,7 +18,8 @@ class Rows:
         time_s: (n,) float64, from the video's start.
         track_id: (n,) int32: a person's track, from 0, or `SCENE`.
         columns: Numeric arrays of shape (n, ...). The `tracks` stage has `box`, (n, 4) float32
-            x1, y1, x2, y2 in displayed pixels, and `confidence`, (n,) float32.
+            x1, y1, x2, y2 in displayed pixels, and `confidence`, (n,) float32. A column whose name
+            ends in `track_id` refers to other tracks, or holds `SCENE` for none.
     """
 
     time_s: np.ndarray
@@ -74,4 +75,9 @@ class Rows:
     def renumbered(self, track_ids: np.ndarray) -> Self:
         """The same rows, with track `i` now called `track_ids[i]`."""
         # SCENE indexes the last entry, so it maps to itself.
-        return replace(self, track_id=np.append(track_ids, SCENE).astype(np.int32)[self.track_id])
+        new_id = np.append(track_ids, SCENE).astype(np.int32)
+        columns = {
+            name: new_id[values] if name.endswith("track_id") else values
+            for name, values in self.columns.items()
+        }
+        return type(self)(self.time_s, new_id[self.track_id], columns)
