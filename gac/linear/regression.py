@@ -11,7 +11,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.extmath import randomized_svd
 
 # Each block is scaled to a total variance of 1, so these mean the same whatever its width.
-_INVERSE_PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
+_INVERSE_PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
 _APPEARANCE_GAINS = (0.25, 0.5, 1.0, 2.0)
 _UNTUNED = (10.0, 0.5)
 # With fewer groups of some class, validation says more about the groups than about the penalty.

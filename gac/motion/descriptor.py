@@ -8,6 +8,7 @@ the region's own unit, so neither resolution nor a person's distance shows.
 from itertools import accumulate
 
 import numpy as np
+from numba import njit
 
 from gac.motion.flow import Field
 
@@ -26,6 +27,7 @@ _QUANTITIES = {
 }
 _LOW, _HIGH = np.array(list(_QUANTITIES.values()), np.float32).T[..., None]
 _LEVELS = 7
+_LEVELS_PER_LOG = (_LEVELS - 1) / np.log(_HIGH / _LOW)
 _DIRECTIONS = 8
 _BANDS = 3
 
@@ -69,16 +71,16 @@ def tally(field: Field, box: np.ndarray, unit_px: float) -> np.ndarray:
     acceleration = field.acceleration[y, x] / unit_px
     drift = field.drift[y, x] / unit_px
     relative = velocity - weight @ velocity / share
-    speed = np.abs(velocity)
+    speed, thrust = np.abs(velocity), np.abs(acceleration)
     deformation = _deformation(field.velocity, y, x)
     quantities = np.abs(
         [
             speed,
             np.abs(relative),
             np.abs(velocity - drift),
-            np.abs(acceleration),
-            np.abs(acceleration) / speed,
-            (acceleration / velocity).imag,
+            thrust,
+            thrust / speed,
+            (acceleration * velocity.conj()).imag / speed**2,
             np.abs(drift) / speed,
             deformation.real,
             deformation.imag,
@@ -94,14 +96,13 @@ def tally(field: Field, box: np.ndarray, unit_px: float) -> np.ndarray:
     on_left = x < weight @ x / share
     vectors = np.array([velocity, relative, acceleration / _ACCELERATION_RATE_HZ])
     outward = np.where(on_left, -vectors.conj(), vectors)
-    cell = band + _BANDS * np.arange(len(vectors))[:, None]
     return np.concatenate(
         [
             [share],
             quantities / _LOW @ weight,
             _level_histograms(quantities, weight),
-            _direction_histograms(velocity, weight, 0, 1),
-            _direction_histograms(outward, weight, cell, len(vectors) * _BANDS),
+            _direction_histograms(velocity[None], weight, np.zeros_like(band), 1),
+            _direction_histograms(outward, weight, band, _BANDS),
         ],
         dtype=np.float32,
     )
@@ -131,29 +132,35 @@ def _deformation(velocity: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarr
 
 
 def _level_histograms(quantities: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    position = np.log(quantities.clip(_LOW, _HIGH) / _LOW) / np.log(_HIGH / _LOW) * (_LEVELS - 1)
-    histogram = np.arange(len(quantities))[:, None]
-    return _soft_histograms(position, weight, histogram, (len(quantities), _LEVELS))
+    """Each of the (quantities, m) rows by level."""
+    position = np.log(quantities.clip(_LOW, _HIGH) / _LOW) * _LEVELS_PER_LOG
+    weights = np.tile(weight, (len(position), 1))
+    return _soft_histograms(position, weights, np.zeros(len(weight), int), 1, _LEVELS)
 
 
 def _direction_histograms(
-    vectors: np.ndarray, weight: np.ndarray, cell: np.ndarray | int, cells: int
+    vectors: np.ndarray, weight: np.ndarray, band: np.ndarray, bands: int
 ) -> np.ndarray:
-    """Each cell's vectors by direction, from +x through +y, weighted by their length."""
+    """Each of the (k, m) rows by band and direction, from +x through +y, weighted by length."""
     position = np.angle(vectors) * (_DIRECTIONS / (2 * np.pi)) + _DIRECTIONS
-    return _soft_histograms(position, weight * np.abs(vectors), cell, (cells, _DIRECTIONS))
+    return _soft_histograms(position, weight * np.abs(vectors), band, bands, _DIRECTIONS)
 
 
+@njit(cache=True, nogil=True)
 def _soft_histograms(
-    position: np.ndarray, weight: np.ndarray, histogram: np.ndarray | int, shape: tuple[int, int]
+    position: np.ndarray, weight: np.ndarray, band: np.ndarray, bands: int, bins: int
 ) -> np.ndarray:
-    """Share each weight between the two bins beside its position (>= 0), wrapping round."""
-    count, bins = shape
-    lower = position.astype(np.int32)
-    upper_weight = weight * (position - lower)
-    index = (histogram * bins + lower % bins).ravel()
-    stays, moves_up = (
-        np.bincount(index, part.ravel(), count * bins).reshape(shape)
-        for part in (weight - upper_weight, upper_weight)
-    )
-    return (stays + np.roll(moves_up, 1, axis=1)).ravel()
+    """Share (k, m) weights between the two bins beside their positions (>= 0), wrapping round.
+
+    Returns:
+        (k * bands * bins,) float64: a histogram for each row and each of the (m,) `band`s.
+    """
+    sums = np.zeros(len(position) * bands * bins)
+    for row in range(len(position)):
+        for sample in range(len(band)):
+            first = (row * bands + band[sample]) * bins
+            lower = int(position[row, sample])
+            upper_share = position[row, sample] - lower
+            sums[first + lower % bins] += weight[row, sample] * (1 - upper_share)
+            sums[first + (lower + 1) % bins] += weight[row, sample] * upper_share
+    return sums

@@ -88,7 +88,7 @@ class FlowMeter:
         backward = self._search.calc(gray, aligned, None)  # type: ignore[call-overload]
         origin = backward + _pixel_positions(gray.shape)
         residual = _local_difference(gray, _look_up(aligned, origin))
-        shift = -backward.view(np.complex64)[..., 0] * _ramp(change, noise, 2 * noise)
+        shift = -backward.view(np.complex64)[..., 0] * (change > noise)
         velocity = shift / elapsed_s
         before = drift = velocity
         if previous is not None:
@@ -96,7 +96,7 @@ class FlowMeter:
             before = _look_up_vectors(previous.velocity, origin)
             drift = _look_up_vectors(previous.drift, origin)
         return Field(
-            moving=_ramp(np.abs(shift), *_MOVING_PX),
+            moving=_ramp(np.abs(shift), *_MOVING_PX) * _ramp(change, noise, 2 * noise),
             velocity=velocity,
             acceleration=(velocity - before) / elapsed_s,
             drift=velocity + (drift - velocity) * math.exp(-elapsed_s / _MEMORY_S),
@@ -120,11 +120,11 @@ def _local_difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=1)
 def _pixel_positions(shape: tuple[int, int]) -> np.ndarray:
     """(height, width, 2) float32 x, y."""
-    return np.dstack(np.indices(shape, np.float32)[::-1])
+    return np.dstack(list(np.indices(shape, np.float32)[::-1]))
 
 
 def _look_up(image: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    return cv2.remap(image, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return cv2.remap(image, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _look_up_vectors(vectors: np.ndarray, positions: np.ndarray) -> np.ndarray:

@@ -56,7 +56,10 @@ class MotionExtractor:
         """The grey picture at the flow's resolution, and the boxes in its pixels."""
         size = np.array(frame.gray.shape[::-1])
         small = np.rint(self._side_px * np.minimum(size / size.min(), _MAX_ASPECT)).astype(int)
-        gray = cv2.resize(frame.gray, small.tolist(), interpolation=cv2.INTER_AREA)
+        gray = frame.gray
+        while min(gray.shape) >= 2 * self._side_px:  # OpenCV halves far faster than it rescales.
+            gray = cv2.resize(gray, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        gray = cv2.resize(gray, small.tolist(), interpolation=cv2.INTER_AREA)
         return gray, frame.to_image(people["box"]) * np.tile(small / size, 2)
 
     def _tally_waiting(self) -> None:
