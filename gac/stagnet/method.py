@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from scipy.special import softmax
 
-from gac.classifier import Clip, Prediction
+from gac.classifier import NO_LESSONS, Clip, Lessons, Prediction
 from gac.device import best_device
 from gac.stagnet.inference import judge
 from gac.stagnet.network import StagNet
@@ -26,13 +26,20 @@ class StagNetMethod:
     def __init__(self, settings: StagNetSettings) -> None:
         self.settings = settings
 
-    def fit(self, clips: Sequence[Clip], labels: np.ndarray, groups: np.ndarray) -> None:
+    def fit(
+        self,
+        clips: Sequence[Clip],
+        labels: np.ndarray,
+        groups: np.ndarray,
+        lessons: Lessons = NO_LESSONS,
+    ) -> None:
         """Read the clips twice: for the features' statistics, then to keep them reduced."""
         settings = self.settings
         components = {
             "appearance": settings.appearance_components,
             "motion": settings.motion_components,
         }
+        components = {stage: components[stage] for stage in settings.stages}
         self.reductions = Reductions.fit(clips, components, np.random.default_rng(settings.seed))
         timelines = list(self._timelines(clips))
         examples = Examples(timelines, labels.astype(np.int64), self.reductions.widths)

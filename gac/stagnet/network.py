@@ -47,7 +47,7 @@ class StagNet(nn.Module):
         features = sum(width + 1 for width in widths.values())
         box_features = pyramid_cells(settings.pyramid_levels) + 1
         self.embed_person = nn.Linear(features + box_features, hidden)
-        self.embed_scene = nn.Linear(features, hidden)
+        self.embed_scene = nn.Linear(max(features, 1), hidden)
         self.temporal_edge_lstm = nn.LSTM(TEMPORAL_FEATURES, hidden, batch_first=True)
         self.spatial_attention = SpatialAttention(2 * hidden, hidden)
         self.graph = SemanticGraph(2 * hidden, hidden, settings.message_rounds)
@@ -78,7 +78,7 @@ class StagNet(nn.Module):
         settings = self.settings
         pyramid = spatial_pyramid(batch.boxes, batch.size[:, None, None], settings.pyramid_levels)
         people = [posture(batch.boxes), pyramid * self._shown(batch, settings.input_dropout)]
-        scene = []
+        scene = [] if settings.pixels else [batch.steps[..., None].float()]
         for stage in settings.stages:
             chance = (
                 settings.appearance_dropout if stage == "appearance" else settings.input_dropout

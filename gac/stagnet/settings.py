@@ -1,7 +1,7 @@
 """Settings of stagNet: what it reads of a clip, its size, and how it is trained."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any
 
 from gac.settings import setting
 
@@ -10,8 +10,12 @@ from gac.settings import setting
 class StagNetSettings:
     """The defaults are small and heavily regularised, for tens to hundreds of clips."""
 
-    stages: ClassVar[tuple[str, ...]] = ("appearance", "motion")
-
+    pixels: bool = setting(
+        True, "Read appearance and motion. Without, boxes and tracks alone, so no video is needed."
+    )
+    context_s: float = setting(
+        0.0, "Seconds read before and after a clip. More sees slow moves, and is slower.", ge=0
+    )
     step_s: float = setting(
         0.2, "Seconds between the network's steps. Shorter sees quicker moves, and is slower.", gt=0
     )
@@ -97,3 +101,19 @@ class StagNetSettings:
         "for all the epochs.",
         ge=0,
     )
+
+    @property
+    def stages(self) -> tuple[str, ...]:
+        """The feature stages that are read beside `tracks`."""
+        return ("appearance", "motion") if self.pixels else ()
+
+
+PRESETS: dict[str, dict[str, dict[str, Any]]] = {
+    "boxes": {"stagnet": {"pixels": False, "max_people": 12}},
+    "paper": {
+        "stagnet": {"hidden_size": 1024, "pyramid_levels": 6},
+        "appearance": {"backbone": "timm/vgg16.tv_in1k", "interval_s": 0.04},
+        "video": {"rate_hz": 25},
+    },
+}
+"""By name, values for each section of the configuration."""
