@@ -1,4 +1,4 @@
-"""Settings of the appearance stage."""
+"""Settings of the appearance stage, and of fine-tuning its backbone."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -10,7 +10,7 @@ from gac.settings import setting
 class AppearanceSettings:
     """Which network describes people and the scene, how often and in how much detail."""
 
-    version: ClassVar[int] = 1
+    version: ClassVar[int] = 2
 
     backbone: str = setting(
         "timm/mobilenetv3_large_100.ra_in1k",
@@ -31,8 +31,37 @@ class AppearanceSettings:
     scene_side_px: int = setting(
         224, "Side of the square that a frame is stretched to. More is slower.", ge=32, le=1024
     )
+    union_neighbours: int = setting(
+        0,
+        "Nearest others whose union box with each person is described too. Each adds as much "
+        "disk as the people take.",
+        ge=0,
+        le=32,
+    )
 
     @property
     def weights(self) -> str:
         """The name of the weights that this stage needs."""
         return self.backbone
+
+
+@dataclass(frozen=True)
+class FinetuneSettings:
+    """How the backbone is tuned to a dataset before its features are computed."""
+
+    epochs: int = setting(
+        0, "Passes over the crops; 0 is off. More fit the training footage closer.", ge=0, le=1000
+    )
+    learning_rate: float = setting(
+        1e-4, "The backbone's peak step size. Higher adapts sooner, and forgets more.", gt=0, le=1
+    )
+    unfrozen_share: float = setting(
+        0.3,
+        "Share of the network's layers that learn, from its end. More needs more data and time.",
+        gt=0,
+        le=1,
+    )
+    max_crops: int = setting(
+        8000, "Most crops kept to learn from. More show more variety, and cost memory.", ge=2
+    )
+    seed: int = setting(0, "Decides which crops are kept, their order and augmentation.", ge=0)
