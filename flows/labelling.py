@@ -21,7 +21,7 @@ def import_labels(
     Nothing is saved unless every label is sound.
     """
     check_name("dataset", dataset)
-    store, labels = session.store, read_labels(Path(path), format)
+    store, labels = session.store, read_labels(Path(path), format).labels
     catalog = store.refresh()
     where = {label.video: label.where for label in reversed(labels)}
     candidates = {}

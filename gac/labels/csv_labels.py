@@ -5,20 +5,21 @@ import unicodedata
 from functools import cache, partial
 from pathlib import Path
 
+from gac.labels.annotations import Annotations, Vocabulary
 from gac.labels.label import SPLIT_NAMES, Label, Split, name_key, refuse
 from gac.labels.paths import VideoLocator
 from gac.labels.sheet import BadCell, Sheet, read_sheet
 from gac.labels.times import find_decimal_mark, parse_time
 from gac.video.find import find_videos
 
-COLUMNS = ("video", "label", "start", "end", "group", "fold", "split")
+COLUMNS = ("video", "label", "start", "end", "group", "fold", "split", "mirrored")
 # "start_s" and "Start (s)" are common, and passing them over would label whole videos instead.
 HEADINGS = {column: column for column in COLUMNS} | {"starts": "start", "ends": "end"}
 WHOLE_NUMBER_AS_FLOAT = re.compile(r"(\d+)[.,]00?")
 
 
-def read_csv(path: Path) -> list[Label]:
-    """Columns `video,label` and optionally `start,end,group,fold,split`, in any order."""
+def read_csv(path: Path) -> Annotations:
+    """Columns `video,label` and optionally `start,end,group,fold,split,mirrored`, in any order."""
     sheet = read_sheet(path, HEADINGS, required=("video", "label"))
     locator = VideoLocator(path.parent, sheet.cells("video"))
     videos = sheet.parse("video", cache(partial(_video, locator=locator)))
@@ -30,7 +31,8 @@ def read_csv(path: Path) -> list[Label]:
         if any(sheet.cells(column)):
             sheet.parse(column, _require_like_other_rows)
     rows = zip(videos, classes, starts_s, ends_s, groups, folds, splits, sheet.places, strict=True)
-    return [Label(*row) for row in rows]
+    vocabulary = Vocabulary(mirrored=_mirrored(sheet, classes))
+    return Annotations([Label(*row) for row in rows], vocabulary=vocabulary)
 
 
 def _video(cell: str, locator: VideoLocator) -> Path:
@@ -66,6 +68,36 @@ def _split(cell: str) -> Split | None:
 def _require_like_other_rows(cell: str) -> None:
     if not cell:
         raise BadCell("is empty, yet other rows have one; fill it on every row or on none")
+
+
+def _mirrored(sheet: Sheet, classes: list[str]) -> dict[str, str]:
+    """Each class's mirror image, where a row tells. Mirroring twice gives the class back."""
+    spellings = {name_key(name): name for name in classes}
+
+    def known_class(cell: str) -> str | None:
+        if not (name := _name(cell)):
+            return None
+        if name_key(name) not in spellings:
+            raise BadCell("is not a class; write a label that some row has, or leave it empty")
+        return spellings[name_key(name)]
+
+    images = sheet.parse("mirrored", known_class)
+    told: dict[str, tuple[str, str]] = {}
+    conflicts = []
+    for place, name, image in zip(sheet.places, classes, images, strict=True):
+        if image is None:
+            continue
+        own = spellings[name_key(name)]
+        for one, other in ((own, image), (image, own)):
+            earlier, earlier_place = told.setdefault(one, (other, place))
+            if earlier != other:
+                conflicts.append(
+                    f"{place}: {one!r} mirrors to {other!r} here, but to {earlier!r} by "
+                    f"{earlier_place}; a class mirrors to itself, or swaps with one other."
+                )
+                break
+    refuse(conflicts)
+    return {name: image for name, (image, _) in told.items()}
 
 
 def _intervals(sheet: Sheet) -> tuple[list[float | None], list[float | None]]:

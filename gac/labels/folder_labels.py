@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from gac.errors import GacError
+from gac.labels.annotations import Annotations
 from gac.labels.label import SPLIT_NAMES, Label, Split, name_key
 from gac.video.find import find_videos
 
 
-def read_folders(path: Path) -> list[Label]:
+def read_folders(path: Path) -> Annotations:
     """Label every video, at any depth, with the name of the class folder that holds it."""
     if not path.is_dir():
         raise GacError(f"{path} is a file; the format 'folders' needs a folder of class folders.")
@@ -21,8 +22,8 @@ def read_folders(path: Path) -> list[Label]:
             "put each class's videos in a folder of its name, or give a label file."
         )
     if _has_split_folders(places):
-        return [_label_below_split(path, place) for place in places]
-    return [_label(path, place, place.parts[0], None) for place in places]
+        return Annotations([_label_below_split(path, place) for place in places])
+    return Annotations([_label(path, place, place.parts[0], None) for place in places])
 
 
 def _has_split_folders(places: list[Path]) -> bool:

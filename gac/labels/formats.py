@@ -7,21 +7,29 @@ from dataclasses import replace
 from pathlib import Path
 
 from gac.errors import GacError, UsageError
+from gac.labels.annotations import Annotations
+from gac.labels.collective import is_collective, is_social_cad, read_collective, read_social_cad
 from gac.labels.csv_labels import read_csv
 from gac.labels.folder_labels import read_folders
-from gac.labels.label import Label, name_key
+from gac.labels.label import name_key
+from gac.labels.volleyball import is_volleyball, read_volleyball
 
-FORMATS: dict[str, Callable[[Path], list[Label]]] = {
+FORMATS: dict[str, Callable[[Path], Annotations]] = {
     "csv": read_csv,
     "folders": read_folders,
+    "volleyball": read_volleyball,
+    "collective": read_collective,
+    "social-cad": read_social_cad,
 }
+LAYOUTS = {"volleyball": is_volleyball, "collective": is_collective, "social-cad": is_social_cad}
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
-def read_labels(path: Path, format: str | None = None) -> list[Label]:
+def read_labels(path: Path, format: str | None = None) -> Annotations:
     """Read all of a file's or folder's labels, or raise GacError for the first problem.
 
-    Without a `format`, a folder is read as `folders` and a text sheet as `csv`.
+    Without a `format`, a text sheet is read as `csv`, and a folder as the benchmark whose layout
+    it has, else as `folders`.
     """
     if format is not None and format not in FORMATS:
         raise UsageError(f"Unknown label format {format!r}; choose from {', '.join(FORMATS)}.")
@@ -30,17 +38,20 @@ def read_labels(path: Path, format: str | None = None) -> list[Label]:
             raise GacError(f"{path} does not exist; give a label file, or a folder of classes.")
         # Links stay as they are, as they do in the paths of videos.
         absolute = Path(os.path.abspath(path))  # noqa: PTH100
-        labels = FORMATS[format or _recognise(path)](absolute)
+        annotations = FORMATS[format or _recognise(path)](absolute)
     except OSError as error:
         raise GacError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
-    if not labels:
+    if not annotations.labels:
         raise GacError(f"{path} holds no labels.")
-    return _with_one_spelling(labels)
+    return _with_one_spelling(annotations)
 
 
 def _recognise(path: Path) -> str:
     if path.is_dir():
-        return "folders"
+        fitting = [format for format, has_layout in LAYOUTS.items() if has_layout(path)]
+        if len(fitting) > 1:
+            raise GacError(f"{path} holds {' and '.join(fitting)} labels; choose with --format.")
+        return fitting[0] if fitting else "folders"
     if path.suffix.lower() in SHEET_SUFFIXES:
         return "csv"
     raise GacError(
@@ -49,11 +60,12 @@ def _recognise(path: Path) -> str:
     )
 
 
-def _with_one_spelling(labels: list[Label]) -> list[Label]:
+def _with_one_spelling(annotations: Annotations) -> Annotations:
+    labels, vocabulary = annotations.labels, annotations.vocabulary
     classes = _usual_spellings(label.label for label in labels)
     groups = _usual_spellings(label.group for label in labels)
     folds = _usual_spellings(label.fold for label in labels)
-    return [
+    labels = [
         replace(
             label,
             label=classes[label.label],
@@ -62,6 +74,8 @@ def _with_one_spelling(labels: list[Label]) -> list[Label]:
         )
         for label in labels
     ]
+    mirrored = {classes.get(a, a): classes.get(b, b) for a, b in vocabulary.mirrored.items()}
+    return replace(annotations, labels=labels, vocabulary=replace(vocabulary, mirrored=mirrored))
 
 
 def _usual_spellings(names: Iterable[str | None]) -> dict[str, str]:

@@ -42,6 +42,7 @@ def group_codes(samples: Sequence[Sample]) -> np.ndarray:
 
 def training_indices(samples: Sequence[Sample]) -> np.ndarray:
     """The samples that a model may be fitted to: all but the test split."""
+    _refuse_shared_footage(samples, _sides_of_split(samples))
     return np.flatnonzero([sample.split != "test" for sample in samples])
 
 
@@ -51,7 +52,7 @@ def evaluation_folds(samples: Sequence[Sample], folds: int = 5) -> Protocol:
         raise GacError(f"The dataset has {_only(classes)}; evaluation needs two classes or more.")
     if any(sample.split == "test" for sample in samples):
         name = "split"
-        parts = ["the test split" if s.split == "test" else "the training split" for s in samples]
+        parts = _sides_of_split(samples)
         tested = ["the test split"]
     else:
         own_folds = all(sample.fold is not None for sample in samples)
@@ -62,6 +63,10 @@ def evaluation_folds(samples: Sequence[Sample], folds: int = 5) -> Protocol:
         tested = sorted(set(parts), key=lambda part: (len(part), part))
     _refuse_shared_footage(samples, parts)
     return Protocol(name, [_hold_out(samples, parts, part) for part in tested])
+
+
+def _sides_of_split(samples: Sequence[Sample]) -> list[str]:
+    return ["the test split" if s.split == "test" else "the training split" for s in samples]
 
 
 def _grouped_folds(samples: Sequence[Sample], folds: int) -> list[int]:

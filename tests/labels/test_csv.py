@@ -49,7 +49,7 @@ def read(tmp_path):
 
     def read(text, encoding="utf-8"):
         (tmp_path / "labels.csv").write_bytes(text.encode(encoding))
-        return read_labels(tmp_path / "labels.csv")
+        return read_labels(tmp_path / "labels.csv").labels
 
     return read
 
@@ -123,7 +123,7 @@ def test_a_video_may_be_absolute_or_a_folder_of_images(read, tmp_path):
 def test_paths_are_absolute_whatever_the_working_folder(read, tmp_path, monkeypatch):
     expected = read(CLEAN)
     monkeypatch.chdir(tmp_path / "clips")
-    assert read_labels(Path("../labels.csv")) == expected
+    assert read_labels(Path("../labels.csv")).labels == expected
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])

@@ -8,7 +8,7 @@ def read_tree(root, *files):
     for file in files:
         (root / file).parent.mkdir(parents=True, exist_ok=True)
         (root / file).touch()
-    return {str(x.video.relative_to(root)): (x.label, x.split) for x in read_labels(root)}
+    return {str(x.video.relative_to(root)): (x.label, x.split) for x in read_labels(root).labels}
 
 
 def test_each_folder_is_a_class_and_stray_files_are_left_out(tmp_path):

@@ -22,7 +22,7 @@ def decode(path):
 
 
 def test_each_group_has_one_clip_of_each_activity_under_a_neutral_name(archive):
-    labels = read_labels(archive / "labels.csv")
+    labels = read_labels(archive / "labels.csv").labels
     assert {label.video for label in labels} == set((archive / "clips").iterdir())
     assert Counter((label.group, label.label) for label in labels) == {
         (group, activity): 1 for group in ("scene-1", "scene-2") for activity in ACTIVITIES
