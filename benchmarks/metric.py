@@ -28,7 +28,7 @@ CLASSIFIERS = {
     "elliptic-shared": CayleyKleinClassifier("elliptic", per_class=False),
     "hyperbolic": CayleyKleinClassifier("hyperbolic"),
 }
-FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
+FOLDS = StratifiedKFold(3, shuffle=True, random_state=0)
 LARGE_SAMPLES, LARGE_FEATURES, LARGE_CLASSES = 100_000, 64, 10
 
 

@@ -13,7 +13,7 @@ FOLDS = 3
 MOST_HELD_OUT = 256
 """Samples of a class that are scored in a fold: plenty for two numbers."""
 
-USUAL_SHARPNESS = 10.0
+USUAL_SHARPNESS = 3.0
 PRIOR_WIDTH = 2.0
 """Standard deviation of the prior on log sharpness and on the rarity bonus."""
 
@@ -24,7 +24,8 @@ def held_out_folds(
     """Yield, class by class, the positions to learn from and those to score.
 
     Groups are dealt whole into folds, rarest class first. scikit-learn's splitters refuse very
-    small classes, whereas here a class that lies in one fold is simply never held out.
+    small classes. Here a class stays in training where it would otherwise have no pair left to
+    learn from, since the metric would then be nothing like the final one.
     """
     dealt = np.concatenate([random.permutation(groups[rows]) for rows in sorted(members, key=len)])
     first_seen = np.unique(dealt, return_index=True)[1]
@@ -33,7 +34,7 @@ def held_out_folds(
         learn, score = [], []
         for rows in members:
             held = fold_of[rows] == fold
-            held &= not held.all()
+            held &= np.count_nonzero(~held) >= 2
             learn.append(rows[~held])
             score.append(random.permutation(rows[held])[:MOST_HELD_OUT])
         if any(map(len, score)):

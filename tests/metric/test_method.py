@@ -102,6 +102,7 @@ def test_a_scene_of_no_weight_has_no_say(random):
 def test_tiny_datasets(geometry, labels, random):
     tiny = fitted(plain_clips(labels, random), np.array(labels), geometry=geometry)
     assert answers(tiny, plain_clips(labels, random)) == labels
+    assert tiny.predict(plain_clips(labels, random)).probabilities.max() < 0.9999
 
 
 def test_training_with_nobody_in_view_and_no_change_column(random):
