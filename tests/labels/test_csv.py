@@ -143,3 +143,29 @@ def test_what_is_no_label_file_is_refused(read, tmp_path):
         read_labels(tmp_path, "csv")
     with pytest.raises(UsageError, match="'xml'; choose from csv, folders"):
         read_labels(tmp_path, "xml")
+
+
+def mirrored(tmp_path, *rows):
+    lines = ["video,label,mirrored", *(f"clips/a.mp4,{row}" for row in rows)]
+    (tmp_path / "labels.csv").write_text("\n".join(lines))
+    return read_labels(tmp_path / "labels.csv").vocabulary.mirrored
+
+
+@pytest.mark.usefixtures("read")
+def test_mirrored_classes_pair_up_under_their_usual_spelling(tmp_path):
+    rows = ["left,RIGHT", "right,", "right,", "Right,", "wait,wait", "read,"]
+    assert mirrored(tmp_path, *rows) == {"left": "right", "right": "left", "wait": "wait"}
+
+
+@pytest.mark.usefixtures("read")
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("c,d", "mirrored 'd' is not a class"),
+        ("A,a", "'A' mirrors to 'A' here, but to 'b' by labels.csv, row 2"),
+        ("c,b", "'b' mirrors to 'c' here, but to 'a'"),
+    ],
+)
+def test_a_mirror_image_must_be_a_class_and_consistent(tmp_path, row, message):
+    with pytest.raises(GacError, match=f"row 4: {message}"):
+        mirrored(tmp_path, "a,b", "b,", row)

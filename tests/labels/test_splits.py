@@ -91,8 +91,15 @@ def test_the_same_footage_on_both_sides_is_refused_but_a_later_stretch_is_not(co
     assert as_lists(protocol)[-1] == ([0, 2], [1, 3])
 
 
+def test_training_refuses_footage_that_is_also_tested():
+    trained = [sample("abc", split="train"), sample("abc", split="val")]
+    assert training_indices(trained).tolist() == [0, 1]
+    with pytest.raises(GacError, match="in both the training split and the test split"):
+        training_indices([*trained, sample("abc", split="test", start_s=1)])
+
+
 def test_importing_loads_no_heavy_library():
     code = "import sys, gac.labels.formats, gac.labels.splits, gac.labels.metrics\n"
-    code += "print(*sys.modules)"
+    code += "import gac.labels.matching; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"sklearn", "scipy", "av", "cv2", "torch"} & set(loaded)
