@@ -62,6 +62,6 @@ class FinetuneSettings:
         le=1,
     )
     max_crops: int = setting(
-        8000, "Most crops kept to learn from. More show more variety, and cost memory.", ge=2
+        8000, "Most crops kept to learn from. More show more variety, and cost memory.", ge=16
     )
     seed: int = setting(0, "Decides which crops are kept, their order and augmentation.", ge=0)

@@ -1,33 +1,42 @@
-"""The appearance stage: what each person and the whole frame look like."""
+"""The appearance stage: what each person, near pairs of people and the whole frame look like."""
 
 from pathlib import Path
 
 import numpy as np
 
 from gac.appearance.backbone import Backbone, load_backbone
+from gac.appearance.cutting import Cutter
 from gac.appearance.settings import AppearanceSettings
 from gac.extractor import SegmentGrid
+from gac.people.boxes import distance
 from gac.rows import SCENE, Rows
-from gac.video.frame import Frame, crop_boxes
+from gac.video.frame import Frame
 
 # A CPU is quickest while a batch's activations stay in its cache; a GPU needs more to be kept busy.
 _BATCH_PIXELS = {"cpu": 2**18, "cuda": 2**22}
+_NO_PAIR = -1
 
 
 class AppearanceExtractor:
-    """Describes the first frame of each step, in one column: `features`, (n, width) float16.
+    """Describes the first frame of each step. With K `union_neighbours`, the columns are:
 
-    A row bears its frame's time, so it meets that frame's rows of `tracks` exactly.
+    - `features`, (n, width) float16.
+    - `union_features`, (n, K, width) float16: of the box around the person and a neighbour.
+    - `union_track_id`, (n, K) int32: the neighbours, nearest first.
+
+    Where there is no neighbour, the last two hold zeros and `SCENE`. A row bears its frame's time,
+    so it meets that frame's rows of `tracks` exactly.
     """
 
     def __init__(self, settings: AppearanceSettings, grid: SegmentGrid, weights: Path) -> None:
         backbone = load_backbone(weights)
         self._width = backbone.width
         self._stride = grid.ticks(settings.interval_s)
-        self._scenes = _Batcher(backbone, (settings.scene_side_px, settings.scene_side_px))
-        self._people = _Batcher(backbone, (settings.crop_height_px, settings.crop_width_px))
+        self._neighbours = settings.union_neighbours
+        self._cutter = Cutter(settings, backbone.fixed_size)
+        self._scenes, self._people, self._unions = (_Batcher(backbone) for _ in range(3))
         self._step: int | None = None
-        self._moments = [Rows.at(0.0, np.empty(0))]
+        self._moments = [self._without_neighbours(0.0, np.empty(0))]
 
     def push(self, frame: Frame, people: Rows) -> None:
         """Take the next frame and its rows of `tracks`."""
@@ -35,10 +44,11 @@ class AppearanceExtractor:
         if step == self._step:
             return
         self._step = step
-        height, width = frame.image.shape[:2]
-        self._scenes.add(frame.image, np.array([[0, 0, width, height]]))
-        self._people.add(frame.image, frame.to_image(people["box"]))
-        self._moments.append(Rows.at(frame.time_s, np.append(SCENE, people.track_id)))
+        self._scenes.add(self._cutter.scene(frame))
+        for box in people["box"]:
+            self._people.add(self._cutter.person(frame, box))
+        self._moments.append(self._without_neighbours(frame.time_s, np.array([SCENE])))
+        self._moments.append(self._with_neighbours(frame, people))
 
     def finish(self) -> Rows:
         """Give all rows."""
@@ -46,31 +56,65 @@ class AppearanceExtractor:
         features = np.empty((len(rows), self._width), np.float16)
         features[rows.track_id == SCENE] = self._scenes.finish()
         features[rows.track_id != SCENE] = self._people.finish()
-        return Rows(rows.time_s, rows.track_id, {"features": features})
+        # _NO_PAIR indexes the last entry.
+        unions = np.concatenate([self._unions.finish(), np.zeros((1, self._width), np.float16)])
+        columns = {
+            "features": features,
+            "union_features": unions[rows["pair"]],
+            "union_track_id": rows["union_track_id"],
+        }
+        return Rows(rows.time_s, rows.track_id, columns)
+
+    def _without_neighbours(self, time_s: float, track_id: np.ndarray) -> Rows:
+        """Rows with `union_track_id`, and with `pair`: positions among the union boxes."""
+        shape = (len(track_id), self._neighbours)
+        others = np.full(shape, SCENE, np.int32)
+        return Rows.at(time_s, track_id, union_track_id=others, pair=np.full(shape, _NO_PAIR))
+
+    def _with_neighbours(self, frame: Frame, people: Rows) -> Rows:
+        """People's rows. Each union box that they name is sent to the network, once."""
+        rows, boxes = self._without_neighbours(frame.time_s, people.track_id), people["box"]
+        positions: dict[frozenset[int], int] = {}
+        for (person, rank), other in np.ndenumerate(_nearest_others(boxes, self._neighbours)):
+            pair = frozenset((person, other))
+            if pair not in positions:
+                union = self._cutter.union(frame, boxes[person], boxes[other])
+                positions[pair] = self._unions.add(union)
+            rows["pair"][person, rank] = positions[pair]
+            rows["union_track_id"][person, rank] = people.track_id[other]
+        return rows
+
+
+def _nearest_others(boxes: np.ndarray, most: int) -> np.ndarray:
+    """(n, min(most, n - 1)) positions of each of (n, 4) boxes' neighbours, nearest first."""
+    apart = distance(boxes[:, None], boxes)
+    np.fill_diagonal(apart, -1)  # Oneself comes first, even before another on the same spot.
+    return apart.argsort(axis=1, kind="stable")[:, 1 : most + 1]
 
 
 class _Batcher:
-    """Gathers crops of one size across frames, and holds at most one batch of them."""
+    """Gathers pictures of one size across frames, and holds at most one batch of them."""
 
-    def __init__(self, backbone: Backbone, size: tuple[int, int]) -> None:
+    def __init__(self, backbone: Backbone) -> None:
         self._backbone = backbone
-        self._size = backbone.fixed_size or size
-        batch_pixels = _BATCH_PIXELS[backbone.device.type]
-        self._batch_length = max(1, batch_pixels // (self._size[0] * self._size[1]))
-        self._crops: list[np.ndarray] = []
+        self._batch_pixels = _BATCH_PIXELS[backbone.device.type]
+        self._count = 0
+        self._pictures: list[np.ndarray] = []
         self._features = [np.empty((0, backbone.width), np.float16)]
 
-    def add(self, image: np.ndarray, boxes: np.ndarray) -> None:
-        for box in boxes:
-            self._crops.append(crop_boxes(image, box[None], self._size))
-            if len(self._crops) == self._batch_length:
-                self._run()
+    def add(self, picture: np.ndarray) -> int:
+        """Queue a picture, and give the position that its features will have."""
+        self._pictures.append(picture)
+        if len(self._pictures) >= self._batch_pixels // (picture.shape[0] * picture.shape[1]):
+            self._run()
+        self._count += 1
+        return self._count - 1
 
     def finish(self) -> np.ndarray:
-        if self._crops:
+        if self._pictures:
             self._run()
         return np.concatenate(self._features)
 
     def _run(self) -> None:
-        self._features.append(self._backbone(np.concatenate(self._crops)))
-        self._crops.clear()
+        self._features.append(self._backbone(np.stack(self._pictures)))
+        self._pictures.clear()

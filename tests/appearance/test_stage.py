@@ -1,12 +1,10 @@
-import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
-import timm
 import torch
-from safetensors.torch import save_file
 
-from gac.appearance.backbone import load_backbone
+from gac.appearance.backbone import Backbone, load_backbone
 from gac.appearance.folding import fold_batch_norms
 from gac.appearance.settings import AppearanceSettings
 from gac.appearance.stage import AppearanceExtractor
@@ -14,35 +12,11 @@ from gac.errors import GacError
 from gac.extractor import SegmentGrid
 from gac.rows import SCENE, Rows
 from gac.video.frame import Frame
+from tests.appearance.networks import MEAN, STD, random_network, save_network
 
 SETTINGS = AppearanceSettings(crop_height_px=64, crop_width_px=32, scene_side_px=96)
 GRID = SegmentGrid(10, np.array([0.0, 100.0]))
-MEAN, STD = [0.2, 0.5, 0.7], [0.3, 0.2, 0.4]
 IMAGE = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
-
-
-def random_network(architecture, **arguments):
-    torch.manual_seed(0)
-    network = timm.create_model(architecture, **arguments).eval()
-    for module in network.modules():
-        if isinstance(module, torch.nn.BatchNorm2d):
-            for values in (module.weight, module.running_var):
-                values.data.uniform_(0.5, 1.5)
-            for values in (module.bias, module.running_mean):
-                values.data.uniform_(-0.2, 0.2)
-    return network
-
-
-def save_network(folder, architecture, **arguments):
-    network = random_network(architecture, **arguments)
-    config = {
-        "architecture": architecture,
-        "model_args": arguments,
-        "pretrained_cfg": network.pretrained_cfg | {"mean": MEAN, "std": STD},
-    }
-    (folder / "config.json").write_text(json.dumps(config))
-    save_file(network.state_dict(), folder / "model.safetensors")
-    return network
 
 
 @pytest.fixture(scope="module")
@@ -52,8 +26,8 @@ def weights(tmp_path_factory):
     return folder
 
 
-def extract(weights, boxes_by_tick, image=IMAGE, scale=1.0):
-    extractor = AppearanceExtractor(SETTINGS, GRID, weights)
+def extract(weights, boxes_by_tick, image=IMAGE, scale=1.0, neighbours=0):
+    extractor = AppearanceExtractor(replace(SETTINGS, union_neighbours=neighbours), GRID, weights)
     for tick, boxes in boxes_by_tick.items():
         boxes = np.array(boxes, np.float32).reshape(-1, 4)
         people = Rows.at(tick / 10, 3 + np.arange(len(boxes)), box=boxes)
@@ -90,8 +64,52 @@ def test_rows_match_the_plain_network_across_batches(weights):
     assert_close(rows.scene()["features"][-1], plain_features(IMAGE))
 
 
-def test_no_frames_give_no_rows_of_the_usual_width(weights):
-    assert extract(weights, {})["features"].shape == (0, len(plain_features(IMAGE)))
+@pytest.mark.parametrize("neighbours", [0, 2])
+@pytest.mark.parametrize(("boxes", "n"), [({}, 0), ({0: []}, 1), ({0: [[0, 0, 9, 9]] * 2}, 3)])
+def test_columns_always_have_the_usual_shapes(weights, neighbours, boxes, n):
+    rows, width = extract(weights, boxes, neighbours=neighbours), len(plain_features(IMAGE))
+    assert [(name, values.shape, values.dtype) for name, values in rows.columns.items()] == [
+        ("features", (n, width), np.float16),
+        ("union_features", (n, neighbours, width), np.float16),
+        ("union_track_id", (n, neighbours), np.int32),
+    ]
+
+
+def test_neighbours_come_nearest_first_and_gaps_hold_nothing(weights):
+    in_line = [[x, 0, x + 9, 20] for x in (0, 50, 10, 70)]
+    rows = extract(weights, {0: in_line, 5: [in_line[0]] * 2, 10: in_line[:1]}, neighbours=2)
+    nobody = [SCENE, SCENE]
+    assert rows["union_track_id"].tolist() == [
+        *(nobody, [5, 4], [6, 5], [3, 4], [4, 5]),
+        *(nobody, [4, SCENE], [3, SCENE]),
+        *(nobody, nobody),
+    ]
+    assert np.array_equal(rows["union_features"].any(axis=2), rows["union_track_id"] != SCENE)
+
+
+def test_union_features_match_the_plain_network_across_batches(weights):
+    # Each pair spans 64 x 64 pixels of the image, and neither box gives two sides of a corner.
+    corners = [(tick % 32, 10 * (tick // 32)) for tick in range(70)]
+    pair = np.array([[0, 30, 40, 128], [100, 0, 128, 60]])
+    boxes = {5 * step: pair + 2 * np.tile(corner, 2) for step, corner in enumerate(corners)}
+    rows = extract(weights, boxes, scale=0.5, neighbours=1).people()
+    expected = np.array([plain_features(IMAGE[y : y + 64, x : x + 64]) for x, y in corners])
+    for row, features in enumerate(rows["union_features"][:, 0]):
+        assert_close(features, expected[row // 2])
+        assert np.linalg.norm(features - expected, axis=1).argmin() == row // 2
+
+
+@pytest.mark.parametrize(("neighbours", "pairs"), [(0, 0), (1, 2), (2, 5), (9, 6)])
+def test_each_pair_goes_through_the_network_once(weights, monkeypatch, neighbours, pairs):
+    lengths, run = [], Backbone.__call__
+
+    def counted(backbone, pictures):
+        lengths.append(len(pictures))
+        return run(backbone, pictures)
+
+    monkeypatch.setattr(Backbone, "__call__", counted)
+    extract(weights, {0: [[x, 0, x + 9, 20] for x in (0, 50, 10, 70)]}, neighbours=neighbours)
+    assert sum(lengths) == 1 + 4 + pairs
 
 
 def test_a_black_dot_with_a_box_outside_it_gives_finite_features(weights):
@@ -109,7 +127,8 @@ def test_a_black_dot_with_a_box_outside_it_gives_finite_features(weights):
 )
 def test_transformers_get_their_own_input_size(tmp_path, architecture, arguments, width):
     save_network(tmp_path, architecture, **arguments)
-    assert extract(tmp_path, {0: [[0, 0, 20, 50]]})["features"].shape == (2, width)
+    rows = extract(tmp_path, {0: [[0, 0, 20, 50]] * 2}, neighbours=1)
+    assert rows["features"].shape == rows["union_features"][:, 0].shape == (3, width)
 
 
 @pytest.mark.parametrize(
