@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import softmax
 
-from gac.classifier import Clip, Prediction
+from gac.classifier import NO_LESSONS, Clip, Lessons, Prediction
+from gac.linear.boxes import box_features
 from gac.linear.pooling import evidence, pool
 from gac.linear.regression import fit_blocks
 from gac.linear.settings import LinearSettings
-from gac.rows import SCENE
+from gac.rows import SCENE, Rows
 
 # A feature that hardly varied in training must not be blown up, nor one wild value decide a clip.
 _SCALE_FLOOR = 0.1  # of the stage's mean standard deviation
@@ -23,10 +24,18 @@ class LinearMethod:
         self._settings = settings
         self._tensors: dict[str, np.ndarray] = {}
 
-    def fit(self, clips: Sequence[Clip], labels: np.ndarray, groups: np.ndarray) -> None:
-        """Learn from labelled clips, tuning on folds that keep `groups` whole."""
-        stages = self._settings.stages
-        vectors = [{stage: pool(clip.rows[stage]) for stage in stages} for clip in clips]
+    def fit(
+        self,
+        clips: Sequence[Clip],
+        labels: np.ndarray,
+        groups: np.ndarray,
+        lessons: Lessons = NO_LESSONS,
+    ) -> None:
+        """Learn from the labels alone, tuning and calibrating on folds that keep `groups` whole."""
+        vectors = [
+            {stage: pool(rows) for stage, rows in self._features(clip).items()} for clip in clips
+        ]
+        stages = list(vectors[0])
         blocks = {}
         for stage in stages:
             pooled = np.stack([vector.pop(stage) for vector in vectors])
@@ -53,6 +62,12 @@ class LinearMethod:
         """Take the place of `fit`."""
         self._tensors = dict(tensors)
 
+    def _features(self, clip: Clip) -> dict[str, Rows]:
+        """Rows of `features`, by the stage that they come from."""
+        if self._settings.pixels:
+            return {stage: clip.rows[stage] for stage in self._settings.stages}
+        return {"tracks": box_features(clip)}
+
     def _learn(self, name: str, values: np.ndarray) -> None:
         self._tensors[name] = np.ascontiguousarray(values, np.float32)
 
@@ -62,20 +77,23 @@ class LinearMethod:
         return np.nan_to_num(deviations).clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
 
     def _classify(self, clip: Clip) -> tuple[np.ndarray, int, float]:
+        features = self._features(clip)
         logits = self._tensors["bias"] + sum(
-            self._tensors[f"{stage}.weights"] @ self._standardise(stage, pool(clip.rows[stage]))
-            for stage in self._settings.stages
+            self._tensors[f"{stage}.weights"] @ self._standardise(stage, pool(rows))
+            for stage, rows in features.items()
         )
-        return softmax(logits), *self._key(clip, int(logits.argmax()))
+        return softmax(logits), *self._key(clip, features, int(logits.argmax()))
 
-    def _key(self, clip: Clip, label: int) -> tuple[int, float]:
+    def _key(self, clip: Clip, features: Mapping[str, Rows], label: int) -> tuple[int, float]:
         """The track and moment with the most evidence for a class.
 
-        Both are judged on motion, the stage that has every person and the finest timing.
+        With pixels, both are judged on motion, which has every person and the finest timing.
         """
-        rows = clip.rows["motion"]
+        stage = "motion" if self._settings.pixels else "tracks"
+        if not len(rows := features[stage]):
+            return SCENE, clip.start_s
         scores = evidence(
-            rows, self._tensors["motion.weights"][label] / self._tensors["motion.scale"]
+            rows, self._tensors[f"{stage}.weights"][label] / self._tensors[f"{stage}.scale"]
         )
         is_person = rows.track_id != SCENE
         best = np.where(is_person, scores, -np.inf).argmax() if is_person.any() else scores.argmax()

@@ -11,14 +11,11 @@ def pool(rows: Rows) -> np.ndarray:
     """Sum up a stage's (n, D) `features` as (6 D + 1,) float32.
 
     In order: the mean, maximum and standard deviation of the scene's rows; the same of people's
-    rows, NaN if there are none; and log(1 + people per moment).
+    rows; and log(1 + people per moment). Statistics of no rows are NaN.
     """
     scene, people = (part["features"].astype(np.float32) for part in (rows.scene(), rows.people()))
-    crowd = np.log1p([len(people) / len(scene)])
-    if not len(people):
-        people = np.full_like(scene[:1], np.nan)
-    pooled = [statistic(part, axis=0) for part in (scene, people) for statistic in _STATISTICS]
-    return np.concatenate([*pooled, crowd], dtype=np.float32)
+    crowd = np.log1p([len(people) / max(len(np.unique(rows.time_s)), 1)])
+    return np.concatenate([_summary(scene), _summary(people), crowd], dtype=np.float32)
 
 
 def evidence(rows: Rows, weights: np.ndarray) -> np.ndarray:
@@ -30,3 +27,9 @@ def evidence(rows: Rows, weights: np.ndarray) -> np.ndarray:
     mean, maximum, _ = weights[:-1].reshape(2, len(_STATISTICS), -1).swapaxes(0, 1)
     as_scene, as_person = (mean + maximum) @ rows["features"].astype(np.float32).T
     return np.where(rows.track_id == SCENE, as_scene, as_person)
+
+
+def _summary(features: np.ndarray) -> np.ndarray:
+    if not len(features):
+        return np.full(len(_STATISTICS) * features.shape[1], np.nan)
+    return np.concatenate([statistic(features, axis=0) for statistic in _STATISTICS])

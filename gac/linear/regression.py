@@ -1,14 +1,16 @@
 """Logistic regression on blocks of features, tuned on held-out groups."""
 
-from collections.abc import Mapping
-from itertools import product
+from collections.abc import Iterator, Mapping
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.extmath import randomized_svd
+
+from gac.metric.calibration import USUAL_SHARPNESS, calibrate
 
 # Each block is scaled to a total variance of 1, so these mean the same whatever its width.
 _INVERSE_PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
@@ -29,7 +31,8 @@ def fit_blocks(
 
     Returns:
         (classes, width) weights by block, and (classes,) biases. Both sum to zero over classes, so
-        a weight tells what speaks for its class against the others.
+        a weight tells what speaks for its class against the others. Both are scaled to be as
+        confident as the held-out groups bear out.
     """
     bases = {name: _basis(block) for name, block in blocks.items()}
     reduced = np.hstack([blocks[name] @ basis.T for name, basis in bases.items()], dtype=np.float64)
@@ -38,17 +41,25 @@ def fit_blocks(
     def gains(appearance_gain: float) -> np.ndarray:
         return np.where(owner == "appearance", appearance_gain, 1.0)
 
-    inverse_penalty, gain = _UNTUNED
+    (inverse_penalty, gain), sharpness = _UNTUNED, 1.0
     if folds := _inner_folds(labels, groups, max_folds):
-        inverse_penalty, gain = min(
-            product(_INVERSE_PENALTIES, _APPEARANCE_GAINS),
-            key=lambda pair: _held_out_loss(reduced * gains(pair[1]), labels, folds, pair[0]),
-        )
-    model = _fit(reduced * gains(gain), labels, inverse_penalty)
-    weights, bias = model.coef_ * gains(gain), model.intercept_
-    if len(weights) == 1:  # Two classes come as one row of log-odds.
-        weights, bias = np.vstack([-weights, weights]) / 2, np.append(-bias, bias) / 2
+        truth = np.concatenate([labels[test] for _, test in folds])
+        trials = {
+            (inverse_penalty, gain): logits
+            for gain in (_APPEARANCE_GAINS if "appearance" in blocks else [1.0])
+            for inverse_penalty, logits in _held_out_logits(reduced * gains(gain), labels, folds)
+        }
+        inverse_penalty, gain = min(trials, key=lambda pair: _loss(trials[pair], truth))
+        sharpness = held_out_sharpness(trials[inverse_penalty, gain], truth)
+    weights, bias = _fit(_regression(), reduced * gains(gain), labels, inverse_penalty)
+    weights, bias = sharpness * weights * gains(gain), sharpness * bias
     return {name: weights[:, owner == name] @ basis for name, basis in bases.items()}, bias
+
+
+def held_out_sharpness(logits: np.ndarray, labels: np.ndarray) -> float:
+    """The factor that calibrates (n, classes) held-out logits. With few, it stays near 1."""
+    no_offsets = np.zeros(logits.shape[1])
+    return calibrate(-logits / USUAL_SHARPNESS, labels, no_offsets)[0] / USUAL_SHARPNESS
 
 
 def _basis(block: np.ndarray) -> np.ndarray:
@@ -71,23 +82,40 @@ def _inner_folds(labels: np.ndarray, groups: np.ndarray, max_folds: int) -> list
     ]
 
 
-def _held_out_loss(
-    features: np.ndarray, labels: np.ndarray, folds: list[Fold], inverse_penalty: float
-) -> float:
-    """Cross-entropy on held-out clips, with every class counting alike."""
-    probabilities = [
-        _fit(features[train], labels[train], inverse_penalty).predict_proba(features[test])
-        for train, test in folds
-    ]
-    truth = np.concatenate([labels[test] for _, test in folds])
+def _held_out_logits(
+    features: np.ndarray, labels: np.ndarray, folds: list[Fold]
+) -> Iterator[tuple[float, np.ndarray]]:
+    """Each inverse penalty, with the (n, classes) logits of the folds' held-out clips in turn."""
+    models = [_regression() for _ in folds]
+    for inverse_penalty in _INVERSE_PENALTIES:
+        logits = []
+        for model, (train, test) in zip(models, folds, strict=True):
+            weights, bias = _fit(model, features[train], labels[train], inverse_penalty)
+            logits.append(features[test] @ weights.T + bias)
+        yield inverse_penalty, np.concatenate(logits)
+
+
+def _loss(logits: np.ndarray, labels: np.ndarray) -> float:
+    """Cross-entropy, with every class counting alike."""
     return log_loss(
-        truth,
-        np.concatenate(probabilities),
-        sample_weight=compute_sample_weight("balanced", truth),
-        labels=np.unique(labels),
+        labels,
+        softmax(logits, axis=1),
+        sample_weight=compute_sample_weight("balanced", labels),
+        labels=np.arange(logits.shape[1]),
     )
 
 
-def _fit(features: np.ndarray, labels: np.ndarray, inverse_penalty: float) -> LogisticRegression:
-    model = LogisticRegression(C=inverse_penalty, class_weight="balanced", max_iter=2000)
-    return model.fit(features, labels)
+def _regression() -> LogisticRegression:
+    """A model whose every fit starts from its last, which is close along a path of penalties."""
+    return LogisticRegression(class_weight="balanced", max_iter=2000, warm_start=True)
+
+
+def _fit(
+    model: LogisticRegression, features: np.ndarray, labels: np.ndarray, inverse_penalty: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """(classes, width) weights and (classes,) biases."""
+    model.set_params(C=inverse_penalty).fit(features, labels)
+    weights, bias = model.coef_, model.intercept_
+    if len(weights) == 1:  # Two classes come as one row of log-odds.
+        return np.vstack([-weights, weights]) / 2, np.append(-bias, bias) / 2
+    return weights, bias

@@ -1,17 +1,18 @@
 """Settings of the plain classifier."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any
 
 from gac.settings import setting
 
 
 @dataclass(frozen=True)
 class LinearSettings:
-    """How the plain classifier tunes itself."""
+    """What the plain classifier reads, and how it tunes itself."""
 
-    stages: ClassVar[tuple[str, ...]] = ("appearance", "motion")
-
+    pixels: bool = setting(
+        True, "Read appearance and motion. Without, boxes and tracks alone, so no video is needed."
+    )
     inner_folds: int = setting(
         5,
         "Most folds of the training groups on which regularisation is chosen. More is steadier, "
@@ -19,3 +20,12 @@ class LinearSettings:
         ge=2,
         le=20,
     )
+
+    @property
+    def stages(self) -> tuple[str, ...]:
+        """The feature stages that are read beside `tracks`."""
+        return ("appearance", "motion") if self.pixels else ()
+
+
+PRESETS: dict[str, dict[str, dict[str, Any]]] = {"boxes": {"linear": {"pixels": False}}}
+"""By name, values for each section of the configuration."""

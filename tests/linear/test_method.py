@@ -122,3 +122,12 @@ def test_a_restored_model_answers_alike_whatever_else_is_in_the_batch():
     whole, part = method.predict(clips), restored.predict(clips[5:])
     for name in ("probabilities", "key_track", "key_time_s"):
         np.testing.assert_array_equal(getattr(part, name), getattr(whole, name)[5:])
+
+
+def test_confidence_matches_accuracy_on_new_clips():
+    labels = np.arange(400) % 2
+    method = fitted(labels[:200], strength=0.9)
+    probabilities = method.predict(make_clips(1, labels, strength=0.9)).probabilities
+    accuracy = (probabilities.argmax(axis=1) == labels).mean()
+    assert 0.6 < accuracy < 0.95
+    assert probabilities.max(axis=1).mean() == pytest.approx(accuracy, abs=0.06)
