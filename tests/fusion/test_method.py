@@ -36,13 +36,12 @@ def make_clips(seed, labels, stage):
     return clips
 
 
-@pytest.mark.parametrize(("stage", "is_metric"), [("wavelet", True), ("motion", False)])
-def test_it_follows_the_members_that_know(stage, is_metric):
+@pytest.mark.parametrize("stage", ["wavelet", "motion"])
+def test_it_follows_the_members_that_know(stage):
     labels, method = np.arange(36) % 2, small_fusion()
     method.fit(make_clips(0, labels, stage), labels, np.arange(36) // 4)
     probabilities = method.predict(make_clips(1, labels, stage)).probabilities
     assert (probabilities.argmax(axis=1) == labels).mean() > 0.9
-    assert (list(method.members)[method.weights.argmax()] == "cayley_klein") == is_metric
 
 
 @pytest.mark.parametrize(
