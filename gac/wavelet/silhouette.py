@@ -1,0 +1,142 @@
+"""A person's outline, from the low-frequency bands of their crop.
+
+The paper does not say how it segments; this is our reading. Brightness alone does not tell a person
+from a street, so the image that is decomposed is each pixel's chance of belonging to the person.
+That comes from where people stand in their boxes, and from the colours inside and beside the box.
+"""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from gac.video.frame import crop_boxes
+from gac.wavelet.transform import decimate, low_band_gain, low_bands
+
+FLANK_SHARE = 0.25
+"""The width of the background that is sampled on each side of a box, in box widths."""
+
+BODY_PROFILE = ((0.0, 0.08), (0.06, 0.16), (0.14, 0.16), (0.22, 0.36), (0.45, 0.4), (0.6, 0.32))
+"""An upright body's half-width in box widths, by depth in box heights: head, shoulders and hips."""
+LEGS = (1.0, 0.22)
+
+COLOUR_BITS = 3
+"""Kept of each channel."""
+
+STRIPS = 4
+"""Colours are counted in horizontal strips, since clothes and background both change with height."""
+
+MIN_CONTRAST = 0.1
+"""The least mean departure of a pixel's colour evidence from even, below which nobody stands out."""
+
+MIN_AREA_SHARE = 0.05
+"""A smaller part of the box than this is a speck, not a person."""
+
+
+def cut_with_flanks(image: np.ndarray, boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Cut (n, 4) boxes out of an RGB image at `size`, each with some background on both sides.
+
+    Returns:
+        (n, height, flank + width + flank, 3) uint8.
+    """
+    height, width = size
+    x1, y1, x2, y2 = boxes.T
+    reach = (x2 - x1) * FLANK_SHARE
+    left, right = (
+        crop_boxes(image, np.stack([start, y1, start + reach, y2], 1), (height, _flank_px(width)))
+        for start in (x1 - reach, x2)
+    )
+    return np.concatenate([left, crop_boxes(image, boxes, size), right], axis=2)
+
+
+def person_chance(flanked: np.ndarray, width: int) -> np.ndarray:
+    """Give each pixel's chance of being the person's, by Bayes' rule on its colour and its place.
+
+    Args:
+        flanked: One crop from `cut_with_flanks`.
+        width: The crop's width without its flanks.
+
+    Returns:
+        (height, width) float32: all zero if the box has the same colours as its background.
+    """
+    height, flank = len(flanked), _flank_px(width)
+    inside = np.s_[:, flank : flank + width]
+    red, green, blue = np.moveaxis(flanked >> (8 - COLOUR_BITS), 2, 0).astype(np.intp)
+    strip = np.arange(height)[:, None] * STRIPS // height
+    colours = ((strip << COLOUR_BITS | red) << COLOUR_BITS | green) << COLOUR_BITS | blue
+    everything = np.bincount(colours.ravel(), minlength=STRIPS << 3 * COLOUR_BITS)
+    colours = np.ascontiguousarray(colours[inside])
+
+    prior = body_prior(height, width)
+    person = np.bincount(colours.ravel(), prior.ravel(), len(everything))
+    person, background = (_shares(counts) for counts in (person, everything - person))
+    evidence = (person / (person + background)).astype(np.float32)[colours]
+    if abs(evidence - 0.5).mean() < MIN_CONTRAST / 2:
+        return np.zeros_like(prior)
+    odds = prior * evidence
+    return odds / (odds + (1 - prior) * (1 - evidence))
+
+
+@cache
+def body_prior(height: int, width: int) -> np.ndarray:
+    """The (height, width) float32 chance that a pixel of a tight box is the person's."""
+    depth = (np.arange(height) + 0.5) / height
+    offset = abs((np.arange(width) + 0.5) / width - 0.5)
+    half_width = np.interp(depth, *zip(*BODY_PROFILE, LEGS, strict=True))[:, None]
+    # Legs may be anywhere in their stride, so their edge is much less sure than the trunk's.
+    softness = np.interp(depth, (0.5, 1.0), (0.07, 0.2))[:, None]
+    return (1 / (1 + np.exp((offset - half_width) / softness))).astype(np.float32)
+
+
+def silhouettes(chance: np.ndarray, levels: int = 3, decimated: bool = False) -> np.ndarray:
+    """Segment the person in both low-frequency bands of a (height, width) `person_chance`.
+
+    Args:
+        chance: Each pixel's chance of being the person's.
+        levels: The depth of the transform.
+        decimated: Keep only the samples that the plain DTCWT has, and interpolate between them.
+
+    Returns:
+        (2, height, width) bool.
+    """
+    bands = abs(low_bands(chance, levels))
+    if decimated:
+        bands = np.stack([cv2.resize(band, chance.shape[::-1]) for band in decimate(bands, levels)])
+    return bands > low_band_gain(levels) / 2
+
+
+def trace_contour(mask: np.ndarray, points: int, aspect: float) -> np.ndarray | None:
+    """Sample points evenly along the outline of a mask's largest region.
+
+    Args:
+        mask: (height, width) bool.
+        points: How many to sample.
+        aspect: The true width of what the mask shows, over its true height.
+
+    Returns:
+        (points, 2) float32 x and y in true proportions, from the mask's centre, in units of its
+        longer side. None if no region is large enough.
+    """
+    outlines, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    largest = max(outlines, key=cv2.contourArea, default=None)
+    if largest is None or cv2.contourArea(largest) < MIN_AREA_SHARE * mask.size:
+        return None
+    pixels = largest[:, 0].astype(np.float64)
+    # A running mean of three takes out the staircase of pixels, which would shake the tangents.
+    wrapped = np.concatenate([pixels[-1:], pixels, pixels[:2]])
+    ring = (wrapped[:-2] + wrapped[1:-1] + wrapped[2:]) / 3
+    ring = ((ring + 0.5) / mask.shape[::-1] - 0.5) * (aspect, 1) / max(aspect, 1)
+
+    along = np.append(0, np.hypot(*np.diff(ring, axis=0).T).cumsum())
+    stops = np.arange(points) * (along[-1] / points)
+    return np.stack([np.interp(stops, along, axis) for axis in ring.T], 1).astype(np.float32)
+
+
+def _flank_px(width: int) -> int:
+    return max(1, round(width * FLANK_SHARE))
+
+
+def _shares(counts: np.ndarray) -> np.ndarray:
+    """Each colour's share of its strip. None is quite zero, so no colour rules anything out."""
+    by_strip = counts.reshape(STRIPS, -1)
+    return (by_strip / (by_strip.sum(axis=1, keepdims=True) + 1e-9) + 1e-4).ravel()

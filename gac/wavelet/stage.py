@@ -1,0 +1,181 @@
+"""The wavelet stage: the texture, change and contours of each track, pooled over a window."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from gac.extractor import SegmentGrid
+from gac.rows import SCENE, Rows
+from gac.video.frame import Frame, crop_boxes
+from gac.wavelet.layout import texture_layout
+from gac.wavelet.settings import WaveletSettings
+from gac.wavelet.silhouette import cut_with_flanks, person_chance, silhouettes, trace_contour
+from gac.wavelet.texture import dtcwt_texture, packet_texture
+
+
+@dataclass
+class _Pool:
+    """What has been seen of one track since the start of its row."""
+
+    textures: list[np.ndarray] = field(default_factory=list)
+    changes: list[np.ndarray] = field(default_factory=list)
+    views: list[tuple[np.ndarray, float]] = field(default_factory=list)
+    """Colour crops with their flanks, and each box's width over its height."""
+    peak_energy: float = -1.0
+    peak_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class _Described:
+    """A described frame, which waits for the next picture to be compared with."""
+
+    frame: Frame
+    offset_s: float
+    boxes: np.ndarray
+    crops: np.ndarray
+    pools: list[_Pool]
+
+
+class WaveletExtractor:
+    """Gives a row per track and window, or per track and described frame, and one for the scene.
+
+    A window's rows depend on its own frames alone, so they are the same however a video is cut
+    into segments. With D the width of `texture_layout` and K twice `contour_frames`, the columns are:
+
+    - `texture`, (n, D) float16: the mean description of the track's crops.
+    - `change`, (n, D) float16: the same of the difference from each crop to the same box in the
+      next picture. Zeros if there was no next picture; (n, 0) if switched off.
+    - `contours`, (n, K, points, 2) float16, as `trace_contour` gives them, and `contour_valid`,
+      (n, K) bool. A contour that is not valid, as all the scene's are, is zeros.
+    - `frames`, (n,) int16: how many were pooled.
+    - `peak_s`, (n,) float32: from the row's time to the frame whose difference had most energy,
+      or 0 if none had a difference.
+    """
+
+    def __init__(self, settings: WaveletSettings, grid: SegmentGrid) -> None:
+        self._settings = settings
+        self._grid = grid
+        self._size = (settings.crop_height_px, settings.crop_width_px)
+        self._rows: list[Rows] = []
+        self._pools: dict[tuple[float, int], _Pool] = {}
+        self._waiting: _Described | None = None
+        self._window_s: float | None = None
+        self._due_tick = 0
+        self._last_tick = 0
+
+    def push(self, frame: Frame, people: Rows) -> None:
+        """Take the next frame and its rows of `tracks`."""
+        window_s = self._grid.window_start_s(frame.time_s)
+        if window_s != self._window_s:
+            self._close_window()
+            self._window_s, self._due_tick = window_s, frame.tick
+        if frame.tick != self._last_tick + 1:
+            self._waiting = None
+        self._last_tick = frame.tick
+
+        waiting = self._waiting
+        is_next = waiting is not None and frame.captured_s != waiting.frame.captured_s
+        is_due = frame.tick >= self._due_tick
+        if self._settings.noise_std and (is_next or is_due):
+            frame = with_noise(frame, self._settings.noise_std, self._settings.noise_seed)
+        if waiting is not None and is_next:
+            self._compare(waiting, frame)
+            self._waiting = None
+        if is_due:
+            row_s = window_s if self._settings.pool == "window" else frame.time_s
+            self._waiting = self._describe(frame, people, row_s)
+            self._due_tick = frame.tick + self._grid.ticks(self._settings.interval_s)
+
+    def finish(self) -> Rows:
+        """Give all rows, in order of time and then of track."""
+        self._close_window()
+        return Rows.concat([self._blank_rows([]), *self._rows])
+
+    def _describe(self, frame: Frame, people: Rows, row_s: float) -> _Described:
+        height, width = frame.gray.shape
+        boxes = frame.to_image(people["box"])
+        all_boxes = np.vstack([[0, 0, width, height], boxes])
+        crops = self._gray_crops(frame, all_boxes)
+        track_ids = [SCENE, *people.track_id.tolist()]
+        pools = [self._pools.setdefault((row_s, track_id), _Pool()) for track_id in track_ids]
+        for pool, crop in zip(pools, crops, strict=True):
+            pool.textures.append(self._texture(crop))
+
+        # What was cut is the part of a box inside the frame.
+        visible = np.clip(boxes, 0, (width, height) * 2)
+        sides = np.maximum(visible[:, 2:] - visible[:, :2], 1)
+        views = cut_with_flanks(frame.image, boxes, self._size)
+        for pool, view, (box_width, box_height) in zip(pools[1:], views, sides, strict=True):
+            pool.views.append((view, box_width / box_height))
+        return _Described(frame, frame.time_s - row_s, all_boxes, crops, pools)
+
+    def _compare(self, earlier: _Described, frame: Frame) -> None:
+        # The picture's size in pixels may change within a file.
+        boxes = frame.to_image(earlier.frame.to_display(earlier.boxes))
+        differences = self._gray_crops(frame, boxes) - earlier.crops
+        for pool, difference in zip(earlier.pools, differences, strict=True):
+            energy = float(np.square(difference).mean())
+            if energy > pool.peak_energy:
+                pool.peak_energy, pool.peak_s = energy, earlier.offset_s
+            if self._settings.change:
+                pool.changes.append(self._texture(difference))
+
+    def _close_window(self) -> None:
+        keys = sorted(self._pools)
+        rows = self._blank_rows(keys)
+        for index, key in enumerate(keys):
+            pool = self._pools[key]
+            rows["texture"][index] = np.mean(pool.textures, axis=0)
+            if pool.changes:
+                rows["change"][index] = np.mean(pool.changes, axis=0)
+            for slot, contour in enumerate(self._contours(pool)):
+                rows["contours"][index, slot], rows["contour_valid"][index, slot] = contour, True
+            rows["frames"][index], rows["peak_s"][index] = len(pool.textures), pool.peak_s
+        self._rows.append(rows)
+        self._pools, self._waiting = {}, None
+
+    def _contours(self, pool: _Pool) -> list[np.ndarray]:
+        """The usable contours of a few views, spread evenly over the row."""
+        settings = self._settings
+        count = min(settings.contour_frames, len(pool.views))
+        contours = []
+        for part in range(count):
+            view, aspect = pool.views[(2 * part + 1) * len(pool.views) // (2 * count)]
+            chance = person_chance(view, settings.crop_width_px)
+            for mask in silhouettes(chance, settings.levels, settings.transform == "dtcwt"):
+                contours.append(trace_contour(mask, settings.contour_points, aspect))
+        return [contour for contour in contours if contour is not None]
+
+    def _gray_crops(self, frame: Frame, boxes: np.ndarray) -> np.ndarray:
+        return crop_boxes(frame.gray, boxes, self._size) / np.float32(255)
+
+    def _texture(self, crop: np.ndarray) -> np.ndarray:
+        settings = self._settings
+        describe = packet_texture if settings.transform == "ns-dtcwpt" else dtcwt_texture
+        return describe(crop, settings.levels, settings.pattern == "ilbp").ravel()
+
+    def _blank_rows(self, keys: list[tuple[float, int]]) -> Rows:
+        settings, count = self._settings, len(keys)
+        width, contours = texture_layout(settings).width, 2 * settings.contour_frames
+        return Rows(
+            np.array([time_s for time_s, _ in keys], np.float64),
+            np.array([track_id for _, track_id in keys], np.int32),
+            {
+                "texture": np.zeros((count, width), np.float16),
+                "change": np.zeros((count, width if settings.change else 0), np.float16),
+                "contours": np.zeros((count, contours, settings.contour_points, 2), np.float16),
+                "contour_valid": np.zeros((count, contours), bool),
+                "frames": np.zeros(count, np.int16),
+                "peak_s": np.zeros(count, np.float32),
+            },
+        )
+
+
+def with_noise(frame: Frame, std: float, seed: int) -> Frame:
+    """Add white Gaussian noise of `std` grey levels, decided by the seed and the tick alone.
+
+    All three channels get the same noise, so that it is as strong in the luma.
+    """
+    noise = np.random.default_rng([seed, frame.tick]).standard_normal(frame.image.shape[:2], "f4")
+    image = np.rint(frame.image + std * noise[..., None]).clip(0, 255).astype(np.uint8)
+    return replace(frame, image=image)
