@@ -103,7 +103,7 @@ def _train(
     settings: FinetuneSettings,
     rng: np.random.Generator,
 ) -> None:
-    optimiser = torch.optim.AdamW([{"params": unfrozen}, {"params": heads.parameters()}])
+    optimiser = torch.optim.AdamW([{"params": unfrozen}, {"params": [*heads.parameters()]}])
     scaler = torch.amp.GradScaler(enabled=best_device().type == "cuda")
     batches = math.ceil(len(examples) / _BATCH_LENGTH)
     for epoch in range(settings.epochs):

@@ -16,7 +16,7 @@ from gac.video.frame import Frame
 from tests.appearance.networks import save_network
 
 APPEARANCE = AppearanceSettings(crop_height_px=32, crop_width_px=32, scene_side_px=40)
-THOROUGH = FinetuneSettings(epochs=12, learning_rate=3e-3, unfrozen_share=1.0)
+THOROUGH = FinetuneSettings(epochs=25, learning_rate=3e-3, unfrozen_share=1.0)
 BRIEF = FinetuneSettings(epochs=2)
 BOX = np.array([[4, 4, 36, 36]], np.float32)
 KINDS = np.arange(64) % 2
