@@ -5,15 +5,17 @@ import json
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from gac.appearance.settings import FinetuneSettings
 from gac.errors import UsageError
 from gac.flows.naming import ArchiveSettings
-from gac.methods import METHODS
+from gac.methods import METHODS, Sections
+from gac.people.settings import IMPORTED_BOXES, TrackSettings
 from gac.settings import setting
 from gac.stages import STAGES, FeatureSettings
 
@@ -36,6 +38,7 @@ FEATURE_SECTIONS = {section.name: section.type for section in fields(FeatureSett
 SECTIONS: dict[str, Any] = {
     "archive": ArchiveSettings,
     **FEATURE_SECTIONS,
+    "finetune": FinetuneSettings,
     **{name: method.settings for name, method in METHODS.items()},
 }
 
@@ -47,18 +50,33 @@ class Config:
     store: Path
     workers: int | None = None
     scheduler: str | None = None
-    given: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    given: Sections = field(default_factory=dict)
 
     def section(self, name: str, base: object | None = None) -> Any:
         """A section's settings: what the user set, over `base` or else the defaults."""
         values = asdict(base) if base else {}  # type: ignore[call-overload]
         return _checked(SECTIONS[name], values | dict(self.given.get(name, {})), name)
 
-    def features(self, base: FeatureSettings | None) -> FeatureSettings:
-        """What the user set, over a source's current settings or else the defaults."""
-        sections = {
-            name: self.section(name, getattr(base, name, None)) for name in FEATURE_SECTIONS
-        }
+    def over(self, *presets: Sections) -> "Config":
+        """This configuration, with presets beneath what the user set. A later preset wins."""
+        given: dict[str, dict[str, Any]] = {}
+        for layer in (*presets, self.given):
+            for name, values in layer.items():
+                given.setdefault(name, {}).update(values)
+        return replace(self, given=given)
+
+    def features(self, base: FeatureSettings | None, imported: bool = False) -> FeatureSettings:
+        """What the user set, over a feed's current settings or else the defaults.
+
+        Args:
+            imported: Whether tracks are to come from imported boxes, whatever the detector.
+        """
+        bases = {name: getattr(base, name, None) for name in FEATURE_SECTIONS}
+        if base and base.tracks.imported:
+            bases["tracks"] = None
+        sections = {name: self.section(name, stored) for name, stored in bases.items()}
+        if imported:
+            sections["tracks"] = TrackSettings(detector=IMPORTED_BOXES)
         try:
             return FeatureSettings(**sections)
         except ValueError as error:

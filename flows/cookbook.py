@@ -3,20 +3,19 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from gac.flows.progress import Reporter
 from gac.stages import FeatureSettings
 from gac.storage import Store
-from gac.storage.catalog import Adoption
+from gac.storage.catalog import Adoption, Feed
 from gac.storage.recipes import Recipes, make_recipes
 from gac.storage.records import adapter
-from gac.weights import Weights, pin
+from gac.weights import Weights
 
 
 class Cookbook:
     """Makes a store's recipes, pinning each set of weights once."""
 
-    def __init__(self, store: Store, reporter: Reporter) -> None:
-        self._store, self._reporter = store, reporter
+    def __init__(self, store: Store) -> None:
+        self._store = store
         # A hub id keeps the revision that the store first met, so it needs no network again.
         self._pins = {
             recipe.weights.name: recipe.weights
@@ -29,18 +28,17 @@ class Cookbook:
     def recipes(self, settings: FeatureSettings, stages: Iterable[str]) -> Recipes:
         return make_recipes(settings, stages, self._pin)
 
-    def adopt(self, source: str, settings: FeatureSettings, stages: Iterable[str]) -> Recipes:
-        """Draft some settings as a source's current ones, and add to the stages that it uses."""
+    def adopt(self, feed: Feed, settings: FeatureSettings, stages: Iterable[str]) -> Recipes:
+        """Draft some settings as a feed's current ones, and add to the stages that it uses."""
         catalog = self._store.catalog
-        current = catalog.recipes(source)
+        current = catalog.recipes(feed)
         recipes = self.recipes(settings, {*current, *stages})
         if recipes != current:
             as_json = adapter(Recipes).dump_json(recipes).decode()
-            catalog.draft([Adoption(source, as_json, datetime.now(UTC))])
+            catalog.draft([Adoption(feed, as_json, datetime.now(UTC))])
         return recipes
 
     def _pin(self, name: str, files: tuple[str, ...]) -> Weights:
         if name not in self._pins:
-            with self._reporter.waiting(f"Finding the weights {name}"):
-                self._pins[name] = pin(name, files)
+            self._pins[name] = self._store.backbones.pin(name, files)
         return self._pins[name]

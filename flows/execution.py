@@ -24,6 +24,7 @@ class Summary:
         scored: Segments scored.
         footage_s: Seconds of video decoded.
         gone: Videos that lack something, but whose files are no longer there.
+        unsuited: Videos without the frames, or the imported boxes, that a stage or model reads.
         passed_over: Files that are not videos, by extension.
         pending: For a dry run, the videos that there is work for.
         core_s, megabytes: For a dry run, a rough guess at what that work takes.
@@ -36,6 +37,7 @@ class Summary:
     scored: int = 0
     footage_s: float = 0.0
     gone: int = 0
+    unsuited: int = 0
     passed_over: dict[str, int] = field(default_factory=dict)
     pending: list[Video] = field(default_factory=list)
     core_s: float = 0.0
@@ -53,7 +55,9 @@ def carry_out(session: Session, plan: Plan, dry_run: bool = False) -> Summary:
         return _forecast(session, plan)
     session.store.commit()
     catalog = session.store.catalog
-    if not plan:
+    for (video, _), recipe in plan.imports.items():
+        session.store.boxes.write_tracks(video, recipe)
+    if not plan.needs_cluster:
         session.store.publish()
         return _summary(plan, [], [])
 
@@ -80,6 +84,7 @@ def _summary(plan: Plan, extracted: Sequence[ExtractJob], scored: Sequence[Score
         scored=len(scored),
         footage_s=round(sum(job.segment.duration_s for job in extracted), 3),
         gone=len(plan.gone),
+        unsuited=len(plan.unsuited),
     )
 
 

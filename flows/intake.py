@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from gac.errors import GacError, NotAVideo, UnreadableVideo
 from gac.flows.naming import name_folders, undated
 from gac.flows.session import Session
-from gac.storage.catalog import Catalog, Content, Entry, Sighting, Supersession
+from gac.storage.catalog import Catalog, Content, Entry, Feed, Sighting, Supersession
 from gac.video.find import Candidate, Found
 from gac.video.grid import to_ms
 from gac.video.info import VideoInfo
@@ -70,7 +70,7 @@ def take_in(
         seen, last = result.sighting, catalog.sightings.get(result.sighting.path)
         if result.grown_from and seen.video_id:
             intake.entries.append(Supersession(result.grown_from, seen.video_id))
-        if last is None or replace(seen, seen_at=last.seen_at) != last:
+        if _is_news(catalog, seen):
             intake.entries.append(seen)
         if seen.outcome == "no video":
             intake.passed_over[Path(seen.path).suffix.lower() or "(none)"] += 1
@@ -79,6 +79,18 @@ def take_in(
         if seen.error and not (last and (last.stamp, last.error) == (seen.stamp, seen.error)):
             intake.newly_failed.append(seen)
     return intake
+
+
+def take_in_frameless(session: Session, videos: Mapping[Path, VideoInfo]) -> list[Entry]:
+    """The entries that record videos known by their boxes, at the paths their frames would have."""
+    catalog = session.store.catalog
+    candidates = [Candidate(path, info.video_id, 0.0, True) for path, info in videos.items()]
+    results = [
+        _Probed(replace(seen, video_id=info.video_id), info)
+        for seen, info in zip(_named(session, candidates, None), videos.values(), strict=True)
+    ]
+    sightings = [result.sighting for result in results if _is_news(catalog, result.sighting)]
+    return [*_new_contents(catalog, results), *sightings]
 
 
 def departures(catalog: Catalog, roots: Sequence[Path], found: Found) -> list[Sighting]:
@@ -91,6 +103,11 @@ def departures(catalog: Catalog, roots: Sequence[Path], found: Found) -> list[Si
         if seen.present and path not in here and path.startswith(prefixes)
         if not seen.video_id or not os.path.exists(path)  # noqa: PTH110 (never raises)
     ]
+
+
+def _is_news(catalog: Catalog, seen: Sighting) -> bool:
+    last = catalog.sightings.get(seen.path)
+    return last is None or replace(seen, seen_at=last.seen_at) != last
 
 
 def _named(session: Session, videos: Sequence[Candidate], source: str | None) -> Iterator[Sighting]:
@@ -117,7 +134,7 @@ def _guessed_sources(catalog: Catalog, folders: set[str]) -> dict[str, str]:
     named = {
         folder: seen.source
         for folder, seen in latest.items()
-        if folder in folders or any(map(os.path.isdir, (folder, Path(seen.path).parent)))
+        if folder in folders or Path(folder).is_dir() or Path(seen.path).parent.is_dir()
     }
     return name_folders(folders, named)
 
@@ -128,7 +145,7 @@ def _probe_all(session: Session, sightings: list[Sighting]) -> list[_Probed]:
     catalog, results = session.store.catalog, []
     probers = min(_MOST_PROBERS, os.cpu_count() or 1, len(sightings))
     rates = {
-        source: session.config.features(catalog.settings(source)).images.rate_hz
+        source: session.config.features(catalog.settings(Feed(source))).images.rate_hz
         for source in {seen.source for seen in sightings}
     }
     readers: SimpleQueue[VideoReader] = SimpleQueue()

@@ -1,16 +1,24 @@
-"""Importing labels as a dataset."""
+"""Importing labels as a dataset, with any boxes that come with them."""
 
+import hashlib
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 
 from gac.errors import GacError
-from gac.flows.intake import take_in
+from gac.flows.execution import carry_out
+from gac.flows.intake import take_in, take_in_frameless
+from gac.flows.planning import Plan
 from gac.flows.session import Session
+from gac.labels.annotations import Annotations, Footage
 from gac.labels.formats import read_labels
 from gac.labels.samples import to_samples
+from gac.stages import TRACKS
+from gac.storage.catalog import Boxed, Video
 from gac.storage.datasets import Dataset
 from gac.storage.files import check_name
 from gac.video.find import Found, find_videos
+from gac.video.info import ID_DIGITS, VideoInfo
 
 
 def import_labels(
@@ -21,30 +29,86 @@ def import_labels(
     Nothing is saved unless every label is sound.
     """
     check_name("dataset", dataset)
-    store, labels = session.store, read_labels(Path(path), format).labels
+    store, annotations = session.store, read_labels(Path(path), format)
     catalog = store.refresh()
-    where = {label.video: label.where for label in reversed(labels)}
-    candidates = {}
-    for video, row in where.items():
-        found = find_videos([video]).videos
-        if len(found) != 1:
-            raise GacError(f"{row}: {video} is not a video")
-        candidates[video] = found[0]
+    videos = _identify(session, annotations)
+    samples = to_samples(
+        annotations.labels,
+        {path: (info.video_id, info.duration_s) for path, info in videos.items()},
+    )
+    footage = {
+        videos[path].video_id: annotations.footage[path] for path in videos if annotations.footage
+    }
+    for video_id, given in footage.items():
+        if store.boxes.differ(video_id, given.boxes):
+            raise GacError(
+                f"{catalog.video(video_id).path} already has other imported boxes, and a video has "
+                "one set: import these into another store"
+            )
 
-    distinct = list(dict.fromkeys(candidates.values()))
+    store.commit()
+    for video_id, given in footage.items():
+        store.boxes.save(video_id, given.boxes)
+    catalog.draft([Boxed(video_id) for video_id in footage if video_id not in catalog.boxed])
+    carry_out(session, _plan_tracks(session, [catalog.video(video_id) for video_id in footage]))
+    people = [
+        footage[one.video_id].people.between(one.start_s, one.end_s) for one in samples if footage
+    ]
+    return store.datasets.save(dataset, samples, annotations.vocabulary, people)
+
+
+def _identify(session: Session, annotations: Annotations) -> dict[Path, VideoInfo]:
+    """Draft the labelled videos into the catalog, and give each path's content."""
+    catalog, footage = session.store.catalog, annotations.footage
+    where = {label.video: label.where for label in reversed(annotations.labels)}
+    frameless = {
+        path: _frameless_info(footage[path])
+        for path in where
+        if footage and not footage[path].has_frames
+    }
+    catalog.draft(take_in_frameless(session, frameless))
+
+    candidates = {}
+    for path in where.keys() - frameless.keys():
+        if len(found := find_videos([path]).videos) != 1:
+            raise GacError(f"{where[path]}: {path} is not a video")
+        candidates[path] = found[0]
+    distinct = sorted(set(candidates.values()), key=lambda candidate: candidate.path)
     intake = take_in(session, Found(distinct, Counter(), {}))
     catalog.draft(intake.entries)
     sightings = {Path(seen.path): seen for seen in intake.sightings}
-    videos = {}
-    for video, candidate in candidates.items():
-        seen = sightings.get(candidate.path)
+    videos = dict(frameless)
+    for path in sorted(candidates):
+        seen = sightings.get(candidates[path].path)
         if not seen or not seen.video_id:
             cause = seen.error if seen else "it has no picture"
-            raise GacError(f"{where[video]}: cannot read {video}: {cause}")
-        videos[video] = seen.video_id, catalog.contents[seen.video_id].info.duration_s
-    samples = to_samples(labels, videos)
+            raise GacError(f"{where[path]}: cannot read {path}: {cause}")
+        videos[path] = catalog.contents[seen.video_id].info
+    _check_timing(footage, videos)
+    return videos
 
-    store.commit()
-    saved = store.datasets.save(dataset, samples)
-    store.publish()
-    return saved
+
+def _frameless_info(footage: Footage) -> VideoInfo:
+    """A video without frames is known by its boxes."""
+    identity = repr((footage.size, footage.duration_s, footage.boxes.digest()))
+    video_id = hashlib.sha256(identity.encode()).hexdigest()[:ID_DIGITS]
+    return VideoInfo(video_id, round(footage.duration_s, 3), *footage.size, frame_count=0)
+
+
+def _check_timing(footage: Mapping[Path, Footage], videos: Mapping[Path, VideoInfo]) -> None:
+    for path, info in videos.items():
+        if footage and info.image_rate_hz not in (0, footage[path].rate_hz):
+            raise GacError(
+                f"{path} is read at {info.image_rate_hz:g} images a second, and its boxes are "
+                f"timed for {footage[path].rate_hz:g}: set images.rate_hz to that"
+            )
+
+
+def _plan_tracks(session: Session, videos: list[Video]) -> Plan:
+    """Imported boxes cost next to nothing to turn into tracks, so the tables get them at once."""
+    catalog, plan = session.store.catalog, Plan(session)
+    for video in videos:
+        if not (recipes := catalog.recipes(video.feed)):
+            recipes = session.cookbook.adopt(video.feed, session.config.features(None, True), [])
+        plan.add_features(video, {TRACKS: recipes[TRACKS]})
+    return plan

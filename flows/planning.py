@@ -2,19 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gac.errors import GacError
 from gac.flows.session import Session
 from gac.stages import STAGES, TRACKS
-from gac.storage.catalog import Sighting, Video
+from gac.storage.catalog import Catalog, Video
 from gac.storage.models import Model
 from gac.storage.outputs import SCORES
 from gac.storage.recipes import Recipe, Recipes
-from gac.tasks.jobs import ExtractJob, ScoreJob
+from gac.tasks.jobs import ExtractJob, Place, ScoreJob
 from gac.video.find import stamp_of
 from gac.video.grid import Segment, segments_of
+from gac.video.info import VideoInfo
 
 PACK_S = 60.0
 """Footage per task. A task costs 0.1 to 0.2 s, so short clips travel together."""
@@ -42,6 +44,10 @@ class Plan:
         }
         self._extract: dict[Segment, dict[str, ExtractJob]] = {}
         self._score: dict[Segment, ScoreJob] = {}
+        self.imports: dict[tuple[VideoInfo, str], Recipe] = {}
+        """Tracks to make from imported boxes, which takes no cluster."""
+        self.unsuited: dict[str, Video] = {}
+        """Videos without the frames, or the imported boxes, that were asked of them."""
         self.gone: dict[str, Video] = {}
         """Videos that need decoding, but are no longer at any path where they were seen."""
         self.known_bad: dict[str, Video] = {}
@@ -51,25 +57,31 @@ class Plan:
         self, video: Video, recipes: Recipes, segments: Sequence[Segment] | None = None
     ) -> bool:
         """Ask for a video's outputs, or some segments'. False if they cannot be had."""
+        tracks = recipes[TRACKS]
+        imported = tracks.settings.tracks.imported
+        decoded = [one for one in recipes.values() if one.upstream or not imported]
+        if (imported and not video.has_boxes) or (decoded and not video.has_frames):
+            self.unsuited[video.video_id] = video
+            return False
+        segments = segments or _segments(video, recipes)
+        if imported and not all(self._has(segment, tracks) for segment in segments):
+            self.imports[video.info, tracks.id] = tracks
         missing = {
             segment: lacking
-            for segment in segments or _segments(video, recipes)
-            if (lacking := [one for one in recipes.values() if not self._has(segment, one)])
+            for segment in segments
+            if (lacking := [one for one in decoded if not self._has(segment, one)])
         }
         if not missing:
             return True
         if video.video_id in self._given_up:
             self.known_bad[video.video_id] = video
             return False
-        if not (place := self._locate(video)):
+        if not (place := locate(self._catalog, video)):
             self.gone[video.video_id] = video
             return False
-        tracks = recipes[TRACKS]
         for segment, lacking in missing.items():
             jobs = self._extract.setdefault(segment, {})
-            job = jobs.get(tracks.id) or ExtractJob(
-                video.info, place.path, place.stamp, segment, tracks, ()
-            )
+            job = jobs.get(tracks.id) or ExtractJob(video.info, place, segment, tracks, ())
             merged = {recipe.id: recipe for recipe in (*job.missing, *lacking)}
             jobs[tracks.id] = replace(job, missing=tuple(merged.values()))
         return True
@@ -82,7 +94,8 @@ class Plan:
             for segment in left:
                 self._score[segment] = ScoreJob(video.info, segment, model.name, model.version)
 
-    def __bool__(self) -> bool:
+    @property
+    def needs_cluster(self) -> bool:
         return bool(self._extract or self._score)
 
     @property
@@ -111,14 +124,14 @@ class Plan:
     def _has(self, segment: Segment, recipe: Recipe) -> bool:
         return segment in self.inventory.segments(segment.video_id, recipe.stage, recipe.id)
 
-    def _locate(self, video: Video) -> Sighting | None:
-        for seen in reversed(self._catalog.paths(video.video_id)):
-            try:
-                if stamp_of(Path(seen.path)) == seen.stamp:
-                    return seen
-            except OSError:
-                continue
-        return None
+
+def locate(catalog: Catalog, video: Video) -> Place | None:
+    """The latest path at which a video was seen and still is."""
+    for seen in reversed(catalog.paths(video.video_id)):
+        with suppress(OSError):
+            if stamp_of(Path(seen.path)) == seen.stamp:
+                return Place(seen.path, seen.stamp)
+    return None
 
 
 def count_segments(jobs: Iterable[ExtractJob]) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """The Prefect flows. Each carries out a finished plan on the cluster.
 
     process:   segments > extract-features > score-windows > tables
+    finetune:  examples > tune-backbone
     train:     examples > train-model
     evaluate:  folds > test-fold, or a model > test-model
 
@@ -22,10 +23,9 @@ from gac.flows.planning import Pack, Plan
 from gac.flows.runtime.engine import Engine, Local
 from gac.flows.session import Session
 from gac.storage.catalog import Failure
-from gac.storage.clips import Span
-from gac.storage.models import Model, TrainingRecord
+from gac.storage.models import Model
 from gac.tasks import prefect_tasks as tasks
-from gac.tasks.jobs import ExtractJob, FitJob, ScoreJob, failure_of
+from gac.tasks.jobs import Answers, Examples, ExtractJob, FitJob, ScoreJob, TuneJob, failure_of
 
 PUBLISH_EVERY_S = 600
 _POLL_S = 1
@@ -80,19 +80,25 @@ def process(engine: Local[Engine], session: Local[Session], plan: Local[Plan]) -
     return Local(outcome)
 
 
+@gac_flow(name="gac-finetune")
+def finetune(
+    engine: Local[Engine], session: Local[Session], jobs: Local[Sequence[TuneJob]]
+) -> Local[list[str]]:
+    """Tune a backbone for each job, and give their names."""
+    with _on_gpus(engine.value):
+        futures = [tasks.tune_backbone.submit(session.value.store.root, job) for job in jobs.value]
+    with session.value.reporter.waiting("Fine-tuning the backbone"):
+        return Local(_results(engine.value, futures))
+
+
 @gac_flow(name="gac-train")
 def train(
-    engine: Local[Engine],
-    session: Local[Session],
-    job: Local[FitJob],
-    name: Local[str],
-    record: Local[TrainingRecord],
+    engine: Local[Engine], session: Local[Session], job: Local[FitJob], name: Local[str]
 ) -> Local[Model]:
     """Fit one model and register it."""
-    root = session.value.store.root
-    with session.value.reporter.waiting(f"Training {job.value.method}"):
-        with _on_gpus(engine.value):
-            future = tasks.train_model.submit(root, job.value, name.value, record.value)
+    with _on_gpus(engine.value):
+        future = tasks.train_model.submit(session.value.store.root, job.value, name.value)
+    with session.value.reporter.waiting(f"Training {job.value.design.method}"):
         return Local(_results(engine.value, [future])[0])
 
 
@@ -101,9 +107,9 @@ def evaluate(
     engine: Local[Engine],
     session: Local[Session],
     folds: Local[Sequence[FitJob]],
-    trial: Local[tuple[Model, list[Span]] | None],
-) -> Local[list[list[str]]]:
-    """The labels predicted by a stored model, if one is on trial, and then in each fold."""
+    trial: Local[tuple[Model, Examples] | None],
+) -> Local[list[Answers]]:
+    """The answers of a stored model, if one is on trial, and then of each fold's fit."""
     root = session.value.store.root
     with _on_gpus(engine.value):
         futures = [tasks.test_model.submit(root, *trial.value)] if trial.value else []

@@ -11,8 +11,8 @@ from gac.flows.intake import Intake, departures, take_in
 from gac.flows.planning import Plan, usable_model
 from gac.flows.selection import Moment, end_time, select, to_time
 from gac.flows.session import Session
-from gac.stages import STAGES, TRACKS, FeatureSettings
-from gac.storage.catalog import Video
+from gac.stages import STAGES, TRACKS
+from gac.storage.catalog import Feed, Video
 from gac.storage.models import Model
 from gac.storage.recipes import Recipes
 from gac.storage.tables.snapshot import Snapshot
@@ -51,17 +51,17 @@ def run(
     found = find_videos(roots, skip=session.store.root)
     intake = take_in(session, found, source, retry_failed)
     _require_videos(roots, intake)
-    sources_before = {video.video_id: video.source for video in catalog.videos()}
+    feeds_before = {video.video_id: video.feed for video in catalog.videos()}
     catalog.draft([*departures(catalog, roots, found), *intake.entries])
     videos = _newest_first(session, found, intake, earliest)
 
-    recipes = _adopt(session, videos, wanted, scorer, sources_before)
+    recipes = _adopt(session, videos, wanted, scorer, feeds_before)
     plan = Plan(session, retry_failed)
     snapshot = Snapshot(catalog, plan.inventory, session.store.models.all())
     for video in videos:
         # A stage that is whole under older settings is not new: that is for a backfill.
         if new := [stage for stage in wanted if not snapshot.stage(video, stage)]:
-            plan.add_features(video, _only(recipes[video.source], new))
+            plan.add_features(video, _only(recipes[video.feed], new))
         if scorer:
             plan.add_scores(video, scorer)
     summary = carry_out(session, plan, dry_run)
@@ -100,7 +100,7 @@ def backfill(
     recipes = _adopt(session, videos, wanted or [])
     plan = Plan(session, retry_failed)
     for video in videos:
-        if current := recipes.get(video.source):
+        if current := recipes.get(video.feed):
             plan.add_features(video, _only(current, wanted or current))
     return replace(carry_out(session, plan, dry_run), videos=len(videos))
 
@@ -128,29 +128,26 @@ def _adopt(
     videos: Iterable[Video],
     stages: Sequence[str],
     model: Model | None = None,
-    sources_before: dict[str, str] | None = None,
-) -> dict[str, Recipes]:
-    """Lay the configuration over each source's current settings, and give the recipes.
+    feeds_before: dict[str, Feed] | None = None,
+) -> dict[Feed, Recipes]:
+    """Lay the configuration over each feed's current settings, and give the recipes.
 
-    A new source starts from the source that its videos were moved from, else from the model.
+    A new feed starts from the one that its videos were moved from, else from the model.
     """
-    catalog, cookbook = session.store.catalog, session.cookbook
-    bases: dict[str, Recipes] = {}
+    catalog = session.store.catalog
+    bases: dict[Feed, Recipes] = {}
     for video in videos:
-        earlier = (sources_before or {}).get(video.video_id, video.source)
-        if not bases.get(video.source):
-            bases[video.source] = catalog.recipes(video.source) or catalog.recipes(earlier)
+        earlier = (feeds_before or {}).get(video.video_id, video.feed)
+        if not bases.get(video.feed):
+            bases[video.feed] = catalog.recipes(video.feed) or catalog.recipes(earlier)
     recipes = {}
-    for source, base in bases.items():
+    for feed, base in bases.items():
         base = base or (model.card.recipes if model else {})
         if base or stages:
-            settings = session.config.features(_settings_of(base))
-            recipes[source] = cookbook.adopt(source, settings, {*base, *stages})
+            stored = base[TRACKS].settings if base else None
+            settings = session.config.features(stored, feed.imported)
+            recipes[feed] = session.cookbook.adopt(feed, settings, {*base, *stages})
     return recipes
-
-
-def _settings_of(recipes: Recipes) -> FeatureSettings | None:
-    return recipes[TRACKS].settings if recipes else None
 
 
 def _newest_first(

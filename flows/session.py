@@ -32,7 +32,7 @@ class Session:
 
     @cached_property
     def cookbook(self) -> Cookbook:
-        return Cookbook(self.store, self.reporter)
+        return Cookbook(self.store)
 
     @cached_property
     def engine(self) -> Engine:

@@ -1,38 +1,78 @@
 """The methods that can be trained. Importing this loads none of them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from gac.linear.settings import LinearSettings
-from gac.metric.settings import CayleyKleinSettings
-from gac.stagnet.settings import StagNetSettings
+from gac.fusion import settings as fusion
+from gac.linear import settings as linear
+from gac.metric import settings as metric
+from gac.stagnet import settings as stagnet
 
 if TYPE_CHECKING:
     from gac.classifier import Classifier
 
+Sections = Mapping[str, Mapping[str, Any]]
+"""Values of settings, by section of the configuration."""
+
 
 @dataclass(frozen=True)
 class Method:
-    """A `Classifier`, as "module:class", and the class of its settings."""
+    """What the pipeline knows of a method without loading it.
+
+    Attributes:
+        classifier: Its `Classifier`, as "module:class".
+        settings: The class of its settings.
+        presets: Named sets of settings, its own and its features'.
+        members: The methods that it combines. Their settings follow its own in its constructor.
+    """
 
     classifier: str
     settings: type[Any]
-
-    @property
-    def stages(self) -> tuple[str, ...]:
-        """The feature stages that it reads."""
-        return self.settings.stages
-
-    def build(self, settings: dict[str, Any]) -> "Classifier":
-        """An untrained classifier."""
-        return resolve_name(self.classifier)(self.settings(**settings))
+    presets: Mapping[str, Sections] = field(default_factory=dict)
+    members: tuple[str, ...] = ()
 
 
 METHODS = {
-    "stagnet": Method("gac.stagnet.method:StagNetMethod", StagNetSettings),
-    "cayley-klein": Method("gac.metric.method:CayleyKleinMethod", CayleyKleinSettings),
-    "linear": Method("gac.linear.method:LinearMethod", LinearSettings),
+    "fusion": Method(
+        "gac.fusion.method:FusionMethod", fusion.FusionSettings, members=("stagnet", "cayley-klein")
+    ),
+    "stagnet": Method("gac.stagnet.method:StagNetMethod", stagnet.StagNetSettings, stagnet.PRESETS),
+    "cayley-klein": Method(
+        "gac.metric.method:CayleyKleinMethod", metric.CayleyKleinSettings, metric.PRESETS
+    ),
+    "linear": Method("gac.linear.method:LinearMethod", linear.LinearSettings, linear.PRESETS),
 }
-DEFAULT_METHOD = "stagnet"
+DEFAULT_METHOD = "fusion"
 BASELINE_METHOD = "linear"
+
+BOXES_PRESET = "boxes"
+"""The preset that a method gets for a dataset without frames. Lacking it, a method needs frames."""
+DEFAULT_BOXES_METHOD = "stagnet"
+
+
+@dataclass(frozen=True)
+class Design:
+    """A method with all its settings: its own section, then its members'."""
+
+    method: str
+    settings: dict[str, dict[str, Any]]
+
+    @property
+    def stages(self) -> list[str]:
+        """The feature stages that it reads."""
+        return sorted({stage for section in self._sections() for stage in section.stages})
+
+    @property
+    def context_s(self) -> float:
+        """How far beyond a clip it looks."""
+        return max(getattr(section, "context_s", 0.0) for section in self._sections())
+
+    def build(self) -> "Classifier":
+        """An untrained classifier."""
+        return resolve_name(METHODS[self.method].classifier)(*self._sections())
+
+    def _sections(self) -> list[Any]:
+        names = (self.method, *METHODS[self.method].members)
+        return [METHODS[name].settings(**self.settings[name]) for name in names]

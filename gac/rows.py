@@ -1,5 +1,6 @@
 """The column-wise container that stages produce and models read."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -45,6 +46,12 @@ class Rows:
 
     def __getitem__(self, column: str) -> np.ndarray:
         return self.columns[column]
+
+    def digest(self) -> str:
+        """A SHA-256 that equal rows share."""
+        arrays = {"time_s": self.time_s, "track_id": self.track_id, **self.columns}
+        content = (name.encode() + values.tobytes() for name, values in sorted(arrays.items()))
+        return hashlib.sha256(b"".join(content)).hexdigest()
 
     def take(self, index: np.ndarray | slice) -> Self:
         """The rows picked by a mask, positions or a slice."""

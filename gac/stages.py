@@ -79,7 +79,7 @@ STAGES = {
     ),
     "appearance": Stage(
         "gac.appearance.stage:AppearanceExtractor",
-        ("features",),
+        ("features", "union_features", "union_track_id"),
         core_s=0.1,
         megabytes=0.02,
         weights_setting="backbone",

@@ -65,10 +65,25 @@ class Failure:
 
 
 @dataclass(frozen=True, slots=True)
-class Adoption:
-    """A source took up a set of recipes, given as JSON, as its current ones."""
+class Boxed:
+    """A video was given imported boxes."""
+
+    video_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Feed:
+    """The videos that share current settings: a source's with imported boxes, or its others."""
 
     source: str
+    imported: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Adoption:
+    """A feed took up a set of recipes, given as JSON, as its current ones."""
+
+    feed: Feed
     recipes: str
     adopted_at: datetime
 
@@ -82,19 +97,29 @@ class Video:
     path: str
     source: str
     start_time: datetime | None
+    has_boxes: bool
 
     @property
     def video_id(self) -> str:
         return self.info.video_id
 
+    @property
+    def has_frames(self) -> bool:
+        return self.info.frame_count > 0
 
-Entry = Content | Supersession | Sighting | Failure | Adoption
+    @property
+    def feed(self) -> Feed:
+        return Feed(self.source, self.has_boxes)
+
+
+Entry = Content | Supersession | Sighting | Boxed | Failure | Adoption
 
 # In the order of writing, and read in reverse, so that nothing refers to what is not there yet.
 _LOGS: dict[type[Any], str] = {
     Content: "contents",
     Supersession: "supersessions",
     Sighting: "sightings",
+    Boxed: "boxed",
     Failure: "failures",
     Adoption: "settings",
 }
@@ -116,10 +141,11 @@ class Catalog:
         self.contents: dict[str, Content] = {}
         self.sightings: dict[str, Sighting] = {}
         """The latest of each path."""
+        self.boxed: set[str] = set()
         self.failures: dict[tuple[str, str, str], Failure] = {}
         """The latest of each (video_id, stage, recipe)."""
-        self.adopted: dict[str, list[Recipes]] = {}
-        """Each source's recipes, oldest first."""
+        self.adopted: dict[Feed, list[Recipes]] = {}
+        """Each feed's recipes, oldest first."""
         keys = {
             kind: list(map(log.key, log.numbers())) for kind, log in reversed(self._logs.items())
         }
@@ -162,11 +188,13 @@ class Catalog:
                     paths.pop(entry.path, None)  # keeps the paths in order of their last sighting
                     paths[entry.path] = entry
                     self._last_video_at[entry.path] = entry.video_id
+            case Boxed():
+                self.boxed.add(entry.video_id)
             case Failure():
                 self.failures[entry.video_id, entry.stage, entry.recipe] = entry
             case Adoption():
                 recipes = adapter(Recipes).validate_json(entry.recipes)
-                self.adopted.setdefault(entry.source, []).append(recipes)
+                self.adopted.setdefault(entry.feed, []).append(recipes)
 
     def videos(self) -> list[Video]:
         """Every video that has not been superseded."""
@@ -181,7 +209,8 @@ class Catalog:
         sightings = sorted(self.paths(video_id), key=self.holds)[::-1]
         source = next((seen for seen in sightings if seen.folder is None), sightings[0]).source
         start_time = next((seen.start_time for seen in sightings if seen.start_time), None)
-        return Video(content.info, content.partition, sightings[0].path, source, start_time)
+        path, has_boxes = sightings[0].path, video_id in self.boxed
+        return Video(content.info, content.partition, path, source, start_time, has_boxes)
 
     def paths(self, video_id: str) -> list[Sighting]:
         """The last sighting of a video at each path that has held it, oldest first."""
@@ -196,13 +225,13 @@ class Catalog:
         """Whether, as far as is known, the path still holds what was seen there."""
         return sighting.present and self.sightings[sighting.path] is sighting
 
-    def recipes(self, source: str) -> Recipes:
-        """A source's current recipes, for the stages that it uses; none for a new source."""
-        return self.adopted[source][-1] if source in self.adopted else {}
+    def recipes(self, feed: Feed) -> Recipes:
+        """A feed's current recipes, for the stages that it uses; none for a new feed."""
+        return self.adopted[feed][-1] if feed in self.adopted else {}
 
-    def settings(self, source: str) -> FeatureSettings | None:
-        """A source's current settings."""
-        return self.recipes(source)[TRACKS].settings if source in self.adopted else None
+    def settings(self, feed: Feed) -> FeatureSettings | None:
+        """A feed's current settings."""
+        return self.recipes(feed)[TRACKS].settings if feed in self.adopted else None
 
     def _superseded(self, video_id: str) -> bool:
         return self._successors.get(video_id) in self._sightings_of

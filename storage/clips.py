@@ -36,10 +36,16 @@ class Span:
 class StoredClips(Sequence[Clip]):
     """Clips that are read when asked for, so that a dataset need not fit in memory."""
 
-    def __init__(self, outputs: Outputs, recipes: Recipes, spans: Sequence[Span]) -> None:
+    def __init__(
+        self, outputs: Outputs, recipes: Recipes, spans: Sequence[Span], context_s: float = 0.0
+    ) -> None:
         self._outputs, self._recipes, self._spans = outputs, recipes, spans
+        self._context_s = context_s
         # Neighbouring spans tend to lie in the same segment.
         self._read = lru_cache(maxsize=4)(lambda segment: read_segment(outputs, recipes, segment))
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return StoredClips, (self._outputs, self._recipes, self._spans, self._context_s)
 
     def __len__(self) -> int:
         return len(self._spans)
@@ -50,7 +56,7 @@ class StoredClips(Sequence[Clip]):
     def __getitem__(self, index: slice) -> "StoredClips": ...
     def __getitem__(self, index: int | slice) -> "Clip | StoredClips":
         if isinstance(index, slice):
-            return StoredClips(self._outputs, self._recipes, self._spans[index])
+            return StoredClips(self._outputs, self._recipes, self._spans[index], self._context_s)
         span = self._spans[index]
         segments = span.segments(self._recipes)
         parts = [self._read(segment) for segment in segments]
@@ -59,7 +65,7 @@ class StoredClips(Sequence[Clip]):
             stage: join_segments([part[stage] for part in parts], segments, track_ids)
             for stage in self._recipes
         }
-        clip = cut_clip(rows, span)
+        clip = cut_clip(rows, span, self._context_s)
         if not all(len(found) for stage, found in clip.rows.items() if stage != TRACKS):
             raise GacError(
                 f"video {span.video.video_id} has no frames from {span.start_s:g} s to "
@@ -87,10 +93,11 @@ def join_segments(
     )
 
 
-def cut_clip(rows: Mapping[str, Rows], span: Span) -> Clip:
+def cut_clip(rows: Mapping[str, Rows], span: Span, context_s: float) -> Clip:
     """The part of some stages' rows that describes a span."""
+    start_s, end_s = span.start_s - context_s, span.end_s + context_s
     cut = {
-        stage: (found.between if stage == TRACKS else found.covering)(span.start_s, span.end_s)
+        stage: (found.between if stage == TRACKS else found.covering)(start_s, end_s)
         for stage, found in rows.items()
     }
     return Clip(span.start_s, span.end_s, (span.video.width, span.video.height), cut)

@@ -1,20 +1,28 @@
 """Labelled datasets: the user's own work, so versioned and never overwritten."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from gac.errors import GacError
+from gac.labels.annotations import Vocabulary
 from gac.labels.samples import Sample
+from gac.rows import Rows
 from gac.storage.files import Files, Numbered, check_name
-from gac.storage.records import records_from_table, records_to_parquet
+from gac.storage.records import adapter, records_from_table, records_to_parquet
+from gac.storage.rows import rows_from_table, rows_to_parquet
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """One version of a dataset."""
+    """One version of a dataset. `people` is the digest of its annotated people, if it has any."""
 
     name: str
     version: int
     samples: list[Sample]
+    vocabulary: Vocabulary
+    people: str | None
 
 
 class Datasets:
@@ -27,18 +35,49 @@ class Datasets:
         return [name for name in self._files.names("datasets") if self._versions(name).numbers()]
 
     def latest(self, name: str) -> Dataset:
-        versions = self._versions(name)
-        if not (numbers := versions.numbers()):
+        if not (numbers := self._versions(name).numbers()):
             known = ", ".join(self.names()) or "none yet; see `gac labels import`"
             raise GacError(f"there is no dataset {name!r} (the store has {known})")
-        table = self._files.read_table(versions.key(numbers[-1]))
-        return Dataset(name, numbers[-1], records_from_table(table, Sample))
+        return self.get(name, numbers[-1])
 
-    def save(self, name: str, samples: list[Sample]) -> Dataset:
-        """Add a version, unless the latest one holds the same samples."""
-        if name in self.names() and (latest := self.latest(name)).samples == samples:
-            return latest
-        return Dataset(name, self._versions(name).add(records_to_parquet(samples)), samples)
+    def get(self, name: str, version: int) -> Dataset:
+        table = self._files.read_table(self._versions(name).key(version))
+        metadata = table.schema.metadata
+        vocabulary = adapter(Vocabulary).validate_json(metadata[b"vocabulary"])
+        people = metadata[b"people"].decode() or None
+        return Dataset(name, version, records_from_table(table, Sample), vocabulary, people)
+
+    def people(self, dataset: Dataset) -> list[Rows] | None:
+        """Each sample's annotated people."""
+        if not dataset.people:
+            return None
+        rows = rows_from_table(self._files.read_table(_people_key(dataset.name, dataset.people)))
+        edges = np.searchsorted(rows.columns.pop("sample"), np.arange(len(dataset.samples) + 1))
+        return [rows.take(part) for part in map(slice, edges[:-1], edges[1:])]
+
+    def save(
+        self,
+        name: str,
+        samples: list[Sample],
+        vocabulary: Vocabulary = Vocabulary(),  # noqa: B008 (frozen)
+        people: Sequence[Rows] = (),
+    ) -> Dataset:
+        """Add a version, unless the latest one is the same. `people` is by sample, or empty."""
+        versions, digest = self._versions(name), None
+        if people:
+            rows = Rows.concat(people)
+            rows.columns["sample"] = np.repeat(np.arange(len(people)), list(map(len, people)))
+            digest = rows.digest()
+            self._files.create(_people_key(name, digest), rows_to_parquet(rows))
+        dataset = Dataset(name, max(versions.numbers(), default=0), samples, vocabulary, digest)
+        if dataset.version and self.get(name, dataset.version) == dataset:
+            return dataset
+        metadata = {"vocabulary": adapter(Vocabulary).dump_json(vocabulary), "people": digest or ""}
+        return replace(dataset, version=versions.add(records_to_parquet(samples, metadata)))
 
     def _versions(self, name: str) -> Numbered:
         return Numbered(self._files, f"datasets/{check_name('dataset', name)}", ".parquet")
+
+
+def _people_key(name: str, digest: str) -> str:
+    return f"datasets/{name}/people-{digest}.parquet"

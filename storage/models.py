@@ -3,14 +3,13 @@
 import hashlib
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 import safetensors.numpy
 
 from gac.classifier import Classifier
 from gac.errors import GacError
 from gac.labels.metrics import Metrics
-from gac.methods import METHODS
+from gac.methods import Design
 from gac.stages import TRACKS, FeatureSettings
 from gac.storage.files import Files, Numbered, check_name
 from gac.storage.recipes import Recipes
@@ -38,14 +37,17 @@ class ModelCard:
         classes: In the order of its probabilities.
         recipes: The features that it was trained on, and the only ones that it is given.
         metrics: On the dataset's test split, if it had one.
+        actions, group_activities, team_activities: The classes of its other heads.
     """
 
-    method: str
-    settings: dict[str, Any]
+    design: Design
     classes: list[str]
     recipes: Recipes
     training: TrainingRecord
-    metrics: Metrics | None
+    metrics: Metrics | None = None
+    actions: tuple[str, ...] = ()
+    group_activities: tuple[str, ...] = ()
+    team_activities: tuple[str, ...] = ()
 
     @property
     def features(self) -> FeatureSettings:
@@ -124,7 +126,7 @@ class Models:
         content = self._files.read(key)
         if hashlib.sha256(content).hexdigest() != model.weights:
             raise GacError(f"{self._files.path(key)} is damaged: restore it, or train again")
-        classifier = METHODS[model.card.method].build(model.card.settings)
+        classifier = model.card.design.build()
         classifier.restore(safetensors.numpy.load(content))
         return classifier
 

@@ -1,21 +1,19 @@
 """Stage outputs: one immutable Parquet file per stage, recipe and segment."""
 
 import hashlib
-import json
 from collections import defaultdict
 from dataclasses import dataclass
 
-import numpy as np
-import pyarrow as pa
-
 from gac.errors import GacError
 from gac.rows import Rows
-from gac.storage.files import Files, parquet_bytes
+from gac.stages import STAGES
+from gac.storage.files import Files
+from gac.storage.rows import rows_from_table, rows_to_parquet
 from gac.video.grid import Segment, to_ms
 from gac.video.info import VideoInfo
 
 SCORES = "scores"
-"""A model's scores are stored like a stage's rows, with `name@version` as their recipe."""
+"""Scores, and the details behind them, are stored like a stage's rows, under `name@version`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,12 +49,10 @@ class Outputs:
 
         `tracks` is the file whose local track ids the rows use.
         """
-        table = _to_table(rows)
+        upstream = None
         if tracks:
             upstream = {"tracks_recipe": tracks.recipe, "tracks_digest": self._digest(tracks)}
-            table = table.replace_schema_metadata(upstream)
-        content = parquet_bytes(table, use_dictionary=False, write_statistics=["time_s"])
-        return self._files.create(output.key, content)
+        return self._files.create(output.key, rows_to_parquet(rows, upstream))
 
     def read(self, output: Output) -> Rows:
         """An output's rows, once it is sure that their track ids still mean the same people."""
@@ -68,12 +64,12 @@ class Outputs:
                     f"{self._files.path(output.key)} was made from other tracks than the store "
                     "now holds: delete it, and run `gac backfill`"
                 )
-        return _to_rows(table)
+        return rows_from_table(table)
 
     def inventory(self) -> "Inventory":
         """What exists, from one listing."""
         names, found = self._files.names, Inventory()
-        for stage in names("stages"):
+        for stage in (*STAGES, SCORES):
             for recipe in names(f"stages/{stage}"):
                 for shard in names(f"stages/{stage}/{recipe}"):
                     for name in names(f"stages/{stage}/{recipe}/{shard}"):
@@ -105,26 +101,3 @@ class Inventory:
             for recipe, segments in self._segments.get((video.video_id, stage), {}).items()
             if sum(part.end_ms - part.start_ms for part in segments) == to_ms(video.duration_s)
         ]
-
-
-def _to_table(rows: Rows) -> pa.Table:
-    fields = [pa.field("time_s", pa.float64()), pa.field("local_track_id", pa.int32())]
-    arrays = [pa.array(rows.time_s), pa.array(rows.track_id)]
-    for name, values in rows.columns.items():
-        array = pa.array(values.ravel())
-        if values.ndim > 1:
-            offsets = np.arange(len(values) + 1, dtype=np.int64) * np.prod(values.shape[1:])
-            array = pa.LargeListArray.from_arrays(offsets, array)
-        fields.append(pa.field(name, array.type, metadata={"shape": json.dumps(values.shape[1:])}))
-        arrays.append(array)
-    return pa.table(arrays, schema=pa.schema(fields))
-
-
-def _to_rows(table: pa.Table) -> Rows:
-    columns = {}
-    for field in list(table.schema)[2:]:
-        shape = json.loads(field.metadata[b"shape"])
-        array = table[field.name].combine_chunks()
-        values = (array.flatten() if shape else array).to_numpy(zero_copy_only=False, writable=True)
-        columns[field.name] = values.reshape(len(table), *shape)
-    return Rows(np.array(table["time_s"]), np.array(table["local_track_id"]), columns)

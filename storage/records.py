@@ -19,10 +19,11 @@ def adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
-def records_to_parquet(records: Sequence[Any]) -> bytes:
-    return parquet_bytes(pa.Table.from_pylist([asdict(record) for record in records]))
+def records_to_parquet(records: Sequence[Any], metadata: dict[str, Any] | None = None) -> bytes:
+    rows = [asdict(record) for record in records]
+    return parquet_bytes(pa.Table.from_pylist(rows, metadata=metadata))
 
 
 def records_from_table(table: pa.Table, kind: type[Record]) -> list[Record]:
-    convert = adapter(kind).validate_python
+    convert = TypeAdapter(kind).validate_python
     return [convert(row) for row in table.to_pylist()]

@@ -13,7 +13,7 @@ from gac.storage.tables.schemas import SCHEMAS
 FEATURE_VIEWS = [stage for stage in STAGES if stage != TRACKS]
 
 
-def query(files: Files, sql: str) -> duckdb.DuckDBPyRelation:
+def query(files: Files, sql: str, parameters: object = None) -> duckdb.DuckDBPyRelation:
     """The result of the last statement of `sql`."""
     # gac fetches nothing but weights, so DuckDB may not download extensions either.
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
@@ -28,7 +28,7 @@ def query(files: Files, sql: str) -> duckdb.DuckDBPyRelation:
                 _table_view(connection, files, table)
         for stage in features:
             _feature_view(connection, files, stage)
-        relation = connection.sql(sql)
+        relation = connection.sql(sql, params=parameters)
     except duckdb.Error as error:
         raise sql_error(error) from error
     if relation is None:
@@ -52,6 +52,8 @@ def _table_view(connection: duckdb.DuckDBPyConnection, files: Files, table: str)
 
 def _feature_view(connection: duckdb.DuckDBPyConnection, files: Files, stage: str) -> None:
     columns = STAGES[stage].columns
+    linked = "list_transform({0}, lambda id: CASE WHEN id >= 0 THEN track_ids[id + 1] END) AS {0}"
+    selected = [linked.format(name) if name.endswith("track_id") else name for name in columns]
     keys = connection.execute("SELECT file FROM outputs WHERE stage = ?", [stage]).fetchall()
     if not keys:
         nulls = ", ".join(f"NULL AS {column}" for column in ("time_s", "track_id", *columns))
@@ -66,7 +68,7 @@ def _feature_view(connection: duckdb.DuckDBPyConnection, files: Files, stage: st
         CREATE VIEW {stage} AS
         SELECT video_id, recipe, time_s,
             CASE WHEN local_track_id >= 0 THEN track_ids[local_track_id + 1] END AS track_id,
-            {", ".join(columns)}
+            {", ".join(selected)}
         FROM _{stage}_files
         JOIN outputs ON stage = '{stage}' AND parse_filename(file) = parse_filename(filename)
     """)

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gac.errors import GacError
+from gac.storage.backbones import Backbones
+from gac.storage.boxes import ImportedBoxes
 from gac.storage.catalog import Catalog
 from gac.storage.datasets import Datasets
 from gac.storage.files import SCRATCH, Files
@@ -28,6 +30,8 @@ class Store:
         self.root = Path(root).absolute()
         self.files = Files(self.root)
         self.outputs = Outputs(self.files)
+        self.boxes = ImportedBoxes(self.files, self.outputs)
+        self.backbones = Backbones(self.files)
         self.datasets = Datasets(self.files)
         self.models = Models(self.files)
         names = set(self.files.names("")) if self.root.is_dir() else set()
@@ -77,12 +81,12 @@ class Store:
         inventory = self.outputs.inventory()
         return Snapshot(self.refresh(), inventory, self.models.all())
 
-    def query(self, sql: str) -> "duckdb.DuckDBPyRelation":
-        """Run SQL over the tables and the features."""
+    def query(self, sql: str, parameters: object = None) -> "duckdb.DuckDBPyRelation":
+        """Run SQL over the tables and the features, with values for any `?` or `$name` in it."""
         from gac.storage.sql import query
 
         self.require()
-        return query(self.files, sql)
+        return query(self.files, sql, parameters)
 
     def _check_format(self) -> None:
         found = json.loads(self.files.read(MARKER))["format"]

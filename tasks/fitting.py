@@ -1,49 +1,99 @@
 """Fitting a method to stored features, and trying it on others."""
 
+import hashlib
+import shutil
+from dataclasses import replace
+
 import numpy as np
 
-from gac.classifier import Classifier
+from gac.classifier import Classifier, Lessons
+from gac.labels.matching import count_right_actions
 from gac.labels.metrics import measure
-from gac.methods import METHODS
 from gac.storage import Store
-from gac.storage.clips import Span, StoredClips
-from gac.storage.models import Model, ModelCard, TrainingRecord
-from gac.storage.recipes import Recipes
-from gac.tasks.jobs import FitJob
+from gac.storage.clips import StoredClips
+from gac.storage.datasets import Dataset
+from gac.storage.models import Model, ModelCard
+from gac.tasks.jobs import Answers, Examples, FitJob
+
+_CLIPS_AT_ONCE = 256
 
 
-def fit_and_predict(store: Store, job: FitJob) -> list[str]:
-    """The labels that a fit to the training examples gives to the test examples."""
-    classes, classifier = _fit(store, job)
-    return _predict(store, job.recipes, classes, classifier, job.test.spans)
+def fit_and_predict(store: Store, job: FitJob) -> Answers:
+    """What a fit to the training examples makes of the test examples."""
+    card, classifier = _fit(store, job)
+    return _predict(store, card, classifier, job.test)
 
 
-def fit_and_register(store: Store, job: FitJob, name: str, record: TrainingRecord) -> Model:
+def fit_and_register(store: Store, job: FitJob, name: str) -> Model:
     """Fit, measure on the test examples if there are any, and store a new version."""
-    classes, classifier = _fit(store, job)
-    metrics = None
+    card, classifier = _fit(store, job)
     if job.test.spans:
-        predicted = _predict(store, job.recipes, classes, classifier, job.test.spans)
-        metrics = measure(job.test.labels, predicted, np.array(job.test.groups))
-    card = ModelCard(job.method, job.settings, classes, job.recipes, record, metrics)
+        predicted = _predict(store, card, classifier, job.test).labels
+        card = replace(card, metrics=measure(job.test.labels, predicted, np.array(job.test.groups)))
     return store.models.register(name, card, classifier)
 
 
-def predict_with(store: Store, model: Model, spans: list[Span]) -> list[str]:
-    """The labels that a stored model gives."""
-    return _predict(store, model.card.recipes, model.card.classes, store.models.load(model), spans)
+def predict_with(store: Store, model: Model, examples: Examples) -> Answers:
+    """What a stored model makes of some examples."""
+    return _predict(store, model.card, store.models.load(model), examples)
 
 
-def _fit(store: Store, job: FitJob) -> tuple[list[str], Classifier]:
+def _fit(store: Store, job: FitJob) -> tuple[ModelCard, Classifier]:
+    dataset = store.datasets.get(*job.train.dataset)
+    vocabulary = dataset.vocabulary
     classes, labels = np.unique(job.train.labels, return_inverse=True)
-    classifier = METHODS[job.method].build(job.settings)
-    clips = StoredClips(store.outputs, job.recipes, job.train.spans)
-    classifier.fit(clips, labels, np.array(job.train.groups))
-    return classes.tolist(), classifier
+    card = ModelCard(
+        job.design,
+        classes.tolist(),
+        job.recipes,
+        job.record,
+        actions=vocabulary.actions,
+        group_activities=vocabulary.group_activities,
+        team_activities=tuple(sorted({one for both in vocabulary.teams.values() for one in both})),
+    )
+    classifier = job.design.build()
+    clips = StoredClips(store.outputs, job.recipes, job.train.spans, job.design.context_s)
+    # The same fit, started again after a crash, finds the same folder.
+    attempt = hashlib.sha256(repr(job).encode()).hexdigest()[:32]
+    checkpoint = store.files.path(f"checkpoints/{attempt}")
+    lessons = replace(_lessons(store, dataset, card, job.train), checkpoint=checkpoint)
+    with store.files.lock(attempt):
+        classifier.fit(clips, labels, np.array(job.train.groups), lessons)
+        shutil.rmtree(checkpoint, ignore_errors=True)
+    return card, classifier
 
 
-def _predict(
-    store: Store, recipes: Recipes, classes: list[str], classifier: Classifier, spans: list[Span]
-) -> list[str]:
-    prediction = classifier.predict(StoredClips(store.outputs, recipes, spans))
-    return [classes[index] for index in prediction.probabilities.argmax(axis=1)]
+def _lessons(store: Store, dataset: Dataset, card: ModelCard, examples: Examples) -> Lessons:
+    vocabulary, people = dataset.vocabulary, store.datasets.people(dataset)
+    code = {name: index for index, name in enumerate(card.classes)}
+    mirrored = [code.get(vocabulary.mirrored.get(name, ""), -1) for name in card.classes]
+    teams = [
+        list(map(card.team_activities.index, vocabulary.teams[name]))
+        for name in code
+        if name in vocabulary.teams
+    ]
+    return Lessons(
+        people and [people[position] for position in examples.positions],
+        len(card.actions),
+        len(card.group_activities),
+        np.array(mirrored) if vocabulary.mirrored else None,
+        np.array(teams) if len(teams) == len(code) else None,
+    )
+
+
+def _predict(store: Store, card: ModelCard, classifier: Classifier, examples: Examples) -> Answers:
+    dataset = store.datasets.get(*examples.dataset)
+    # Actions can be compared only where the model and the dataset mean the same by their codes.
+    people = store.datasets.people(dataset) if dataset.vocabulary.actions == card.actions else None
+    clips = StoredClips(store.outputs, card.recipes, examples.spans, card.design.context_s)
+    labels, tally = [], np.zeros(2, int)
+    for first in range(0, len(clips), _CLIPS_AT_ONCE):
+        some = clips[first : first + _CLIPS_AT_ONCE]
+        prediction = classifier.predict(some)
+        labels += [card.classes[index] for index in prediction.probabilities.argmax(axis=1)]
+        if people and (actions := prediction.details.get("actions")) is not None:
+            for index, clip in enumerate(some):
+                truth = people[examples.positions[first + index]]
+                own = actions.take(actions["clip"] == index)
+                tally += count_right_actions(truth, clip.rows["tracks"], own)
+    return Answers(labels, *tally.tolist())

@@ -1,14 +1,16 @@
 """What a flow hands to a worker, and gets back: ids, paths and settings, never arrays."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from gac.appearance.settings import FinetuneSettings
 from gac.errors import GacError, UnreadableVideo
+from gac.methods import Design
 from gac.storage.catalog import Failure
 from gac.storage.clips import Span
-from gac.storage.models import Model
+from gac.storage.models import Model, TrainingRecord
 from gac.storage.outputs import SCORES, Output
 from gac.storage.recipes import Recipe, Recipes
 from gac.video.grid import Segment
@@ -16,18 +18,24 @@ from gac.video.info import VideoInfo
 
 
 @dataclass(frozen=True, slots=True)
+class Place:
+    """Where a video is, and what its stamp was when its content was identified."""
+
+    path: str
+    stamp: str
+
+
+@dataclass(frozen=True, slots=True)
 class ExtractJob:
     """One decoding of a segment.
 
     Attributes:
-        stamp: What the file's stamp was when its content was identified.
         tracks: The tracks that the features read, whether stored or among `missing`.
         missing: The outputs to compute.
     """
 
     video: VideoInfo
-    path: str
-    stamp: str
+    place: Place
     segment: Segment
     tracks: Recipe
     missing: tuple[Recipe, ...]
@@ -52,29 +60,59 @@ class ScoreJob:
 
 @dataclass(frozen=True, slots=True)
 class Examples:
-    """Labelled spans, with a code for each group that must stay whole."""
+    """Some of a dataset's samples.
 
+    Attributes:
+        dataset: Its name and version.
+        positions: Among its samples.
+        groups: A code for each group that must stay whole.
+    """
+
+    dataset: tuple[str, int]
+    positions: list[int]
     spans: list[Span]
     labels: list[str]
     groups: list[int]
 
     def take(self, indices: Collection[int]) -> "Examples":
-        return Examples(
-            [self.spans[index] for index in indices],
-            [self.labels[index] for index in indices],
-            [self.groups[index] for index in indices],
-        )
+        def picked(column: list[Any]) -> list[Any]:
+            return [column[index] for index in indices]
+
+        columns: list[list[Any]] = [self.positions, self.spans, self.labels, self.groups]
+        return Examples(self.dataset, *map(picked, columns))
 
 
 @dataclass(frozen=True, slots=True)
 class FitJob:
-    """A method to fit to `train`, and to try on `test`, which may be empty."""
+    """A method to fit to `train`, and to try on `test`, which may be empty.
 
-    method: str
-    settings: dict[str, Any]
+    Its repr is the same for every attempt at the same fit.
+    """
+
+    design: Design
     recipes: Recipes
     train: Examples
     test: Examples
+    record: TrainingRecord = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class TuneJob:
+    """The backbone of `recipes`, to tune on `train`. `places` is by video id."""
+
+    recipes: Recipes
+    settings: FinetuneSettings
+    train: Examples
+    places: dict[str, Place]
+
+
+@dataclass(frozen=True, slots=True)
+class Answers:
+    """The labels given to some examples, and how many of their people's actions were right."""
+
+    labels: list[str]
+    right_actions: int
+    labelled_actions: int
 
 
 def failure_of(output: Output, error: BaseException) -> Failure:

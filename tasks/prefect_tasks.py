@@ -15,9 +15,8 @@ from prefect.runtime import flow_run
 
 from gac.storage import Store
 from gac.storage.catalog import Failure
-from gac.storage.clips import Span
-from gac.storage.models import Model, TrainingRecord
-from gac.tasks.jobs import ExtractJob, FitJob, ScoreJob
+from gac.storage.models import Model
+from gac.tasks.jobs import Answers, Examples, ExtractJob, FitJob, ScoreJob, TuneJob
 
 gac_task = partial(task, cache_policy=NO_CACHE, persist_result=False)
 
@@ -27,10 +26,10 @@ def extract_features(root: Path, jobs: list[ExtractJob]) -> list[Failure | None]
     """Decode, track and describe a pack of segments, committing them one by one."""
     from gac.tasks.extracting import extract_segment
 
-    outputs, outcomes = Store(root).outputs, []
+    store, outcomes = Store(root), []
     for job in jobs:
         reached = _progress_of(job.output(job.missing[0]).key)
-        outcomes.append(extract_segment(outputs, job, reached))
+        outcomes.append(extract_segment(store, job, reached))
         reached(job.segment.duration_s)
     return outcomes
 
@@ -45,25 +44,32 @@ def score_windows(root: Path, jobs: list[ScoreJob]) -> list[Failure | None]:
     return [score_segment(store, model, job) for job in jobs]
 
 
+@gac_task(name="tune-backbone")
+def tune_backbone(root: Path, job: TuneJob) -> str:
+    from gac.tasks import tuning
+
+    return tuning.tune_backbone(Store(root), job)
+
+
 @gac_task(name="train-model")
-def train_model(root: Path, job: FitJob, name: str, record: TrainingRecord) -> Model:
+def train_model(root: Path, job: FitJob, name: str) -> Model:
     from gac.tasks.fitting import fit_and_register
 
-    return fit_and_register(Store(root), job, name, record)
+    return fit_and_register(Store(root), job, name)
 
 
 @gac_task(name="test-fold")
-def test_fold(root: Path, job: FitJob) -> list[str]:
+def test_fold(root: Path, job: FitJob) -> Answers:
     from gac.tasks.fitting import fit_and_predict
 
     return fit_and_predict(Store(root), job)
 
 
 @gac_task(name="test-model")
-def test_model(root: Path, model: Model, spans: list[Span]) -> list[str]:
+def test_model(root: Path, model: Model, examples: Examples) -> Answers:
     from gac.tasks.fitting import predict_with
 
-    return predict_with(Store(root), model, spans)
+    return predict_with(Store(root), model, examples)
 
 
 def progress_topic() -> str:

@@ -1,34 +1,35 @@
 """Scoring a segment's windows from its stored features."""
 
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from gac.classifier import Classifier
+from gac.classifier import Classifier, Prediction
 from gac.rows import Rows
 from gac.stages import TRACKS
 from gac.storage import Store
 from gac.storage.catalog import Failure
 from gac.storage.clips import Span, cut_clip, read_segment
 from gac.storage.models import Model
-from gac.storage.outputs import Output
+from gac.storage.outputs import SCORES, Output
 from gac.tasks.jobs import ScoreJob, failure_of
 
 
 def score_segment(store: Store, model: Model, job: ScoreJob) -> Failure | None:
-    """Write a row per window: its start and key track, `end_s`, `key_time_s`, `probabilities`."""
+    """Write a row of scores per window, and whatever else the model infers."""
     if store.outputs.exists(job.output):
         return None
     classifier = _classifier(store.root, model.name, model.version, model.weights)
     try:
-        scores = _score(store, model, classifier, job)
+        inferred = _score(store, model, classifier, job)
     except Exception as error:
         return failure_of(job.output, error)
-    store.outputs.create(
-        job.output, scores, Output(TRACKS, model.card.recipes[TRACKS].id, job.segment)
-    )
+    tracks = Output(TRACKS, model.card.recipes[TRACKS].id, job.segment)
+    for stage, rows in inferred.items():
+        store.outputs.create(replace(job.output, stage=stage), rows, tracks)
     return None
 
 
@@ -39,31 +40,29 @@ def _classifier(root: Path, name: str, version: int, _weights: str) -> Classifie
     return models.load(models.get(name, version))
 
 
-def _score(store: Store, model: Model, classifier: Classifier, job: ScoreJob) -> Rows:
-    recipes = model.card.recipes
-    rows = read_segment(store.outputs, recipes, job.segment)
-    features = [found for stage, found in rows.items() if stage != TRACKS]
+def _score(store: Store, model: Model, classifier: Classifier, job: ScoreJob) -> dict[str, Rows]:
+    """The outputs by name. The scores come last, since their presence means that all are there."""
+    card = model.card
+    rows = read_segment(store.outputs, card.recipes, job.segment)
+    read = [rows[stage] for stage in card.design.stages or [TRACKS]]
     clips = [
-        cut_clip(rows, Span(job.video, start_s, end_s))
-        for start_s, end_s in pairwise(
-            job.segment.window_edges_s(model.card.features.windows.length_s)
-        )
-        # Where the recording has a gap, there is nothing to score.
-        if any(len(found.between(start_s, end_s)) for found in features)
+        cut_clip(rows, Span(job.video, start_s, end_s), card.design.context_s)
+        for start_s, end_s in pairwise(job.segment.window_edges_s(card.features.windows.length_s))
+        # Where the recording, or the imported boxes, have a gap, there is nothing to score.
+        if any(len(found.between(start_s, end_s)) for found in read)
     ]
-    if clips:
-        answer = classifier.predict(clips)
-        probabilities, key_track, key_time_s = (
-            answer.probabilities,
-            answer.key_track,
-            answer.key_time_s,
-        )
-    else:
-        probabilities = np.empty((0, len(model.card.classes)), np.float32)
-        key_track, key_time_s = np.empty(0, np.int32), np.empty(0)
+    nothing = Prediction(
+        np.empty((0, len(card.classes)), np.float32), np.empty(0, np.int32), np.empty(0)
+    )
+    answer = classifier.predict(clips) if clips else nothing
+    start_s = np.array([clip.start_s for clip in clips])
+    details = {
+        name: replace(found, columns=found.columns | {"start_s": start_s[found["clip"]]})
+        for name, found in answer.details.items()
+    }
     columns = {
         "end_s": np.array([clip.end_s for clip in clips]),
-        "key_time_s": key_time_s,
-        "probabilities": probabilities,
+        "key_time_s": answer.key_time_s,
+        "probabilities": answer.probabilities,
     }
-    return Rows(np.array([clip.start_s for clip in clips]), key_track, columns)
+    return details | {SCORES: Rows(start_s, answer.key_track, columns)}

@@ -1,5 +1,6 @@
 """Small calls that a flow makes on every worker of a cluster that it did not start."""
 
+import asyncio
 from pathlib import Path
 
 from distributed import Worker
@@ -28,3 +29,8 @@ def flush_prefect() -> None:
 
     EventsWorker.drain_all(timeout=10)
     APILogWorker.drain_all(timeout=10)
+
+
+async def flush_prefect_on_worker() -> None:
+    """The same from a worker's event loop, on which it may not wait."""
+    await asyncio.to_thread(flush_prefect)

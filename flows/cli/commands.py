@@ -2,6 +2,7 @@
 
 import sys
 import time
+from json import dumps
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +16,7 @@ from gac.flows.cli import summaries
 from gac.flows.cli.results import ResultFormat, write_result
 from gac.flows.cli.status import SOME_INPUTS_FAILED
 from gac.flows.session import Session
-from gac.methods import DEFAULT_METHOD
+from gac.labels.formats import FORMATS
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 labels = Typer(no_args_is_help=True, help="Bring labels in.")
@@ -103,9 +104,9 @@ def backfill(
 
 @labels.command("import")
 def import_labels(
-    path: Annotated[Path, Argument(help="A CSV file, or a folder with a folder for each class.")],
+    path: Annotated[Path, Argument(help="A CSV file, a folder of classes, or a public set.")],
     dataset: opt.Dataset,
-    format: Annotated[str | None, Option(help="csv or folders.", metavar="F")] = None,
+    format: Annotated[str | None, Option(help=f"One of {', '.join(FORMATS)}.", metavar="F")] = None,
     store: opt.Store = None,
     config: opt.Config = None,
 ) -> None:
@@ -118,21 +119,28 @@ def import_labels(
 def train(
     dataset: opt.Dataset,
     name: Annotated[str, Option(help="The model's name.", metavar="M")],
-    method: Annotated[str, Option(help=opt.METHOD_HELP, metavar="X")] = DEFAULT_METHOD,
+    method: opt.Method = None,
+    preset: opt.Preset = None,
+    boxes: opt.Boxes = None,
+    finetune: opt.Finetune = None,
     store: opt.Store = None,
     config: opt.Config = None,
     workers: opt.Workers = None,
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Train a new version of a model, on all but the test split."""
-    with _session(store, config, workers, scheduler) as session:
-        print(summaries.model_text(flows.train(session, dataset, name, method=method)))
+    with _session(store, config, workers, scheduler, finetune=finetune) as session:
+        model = flows.train(session, dataset, name, method=method, preset=preset, boxes=boxes)
+    print(summaries.model_text(model))
 
 
 @app.command()
 def evaluate(
     dataset: opt.Dataset,
-    method: Annotated[str | None, Option(help=opt.METHOD_HELP, metavar="X")] = None,
+    method: opt.Method = None,
+    preset: opt.Preset = None,
+    boxes: opt.Boxes = None,
+    finetune: opt.Finetune = None,
     model: Annotated[str | None, Option(help="A trained model instead.", metavar="M")] = None,
     json: opt.Json = False,
     store: opt.Store = None,
@@ -141,8 +149,10 @@ def evaluate(
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Measure a method or a model on held-out samples, beside a plain classifier."""
-    with _session(store, config, workers, scheduler) as session:
-        evaluation = flows.evaluate(session, dataset, method=method, model=model)
+    with _session(store, config, workers, scheduler, finetune=finetune) as session:
+        evaluation = flows.evaluate(
+            session, dataset, method=method, model=model, preset=preset, boxes=boxes
+        )
     print((summaries.evaluation_json if json else summaries.evaluation_text)(evaluation))
 
 
@@ -178,7 +188,7 @@ def query(
 
 @export.command("tracks")
 def export_tracks(
-    video: Annotated[Path, Option(help="A video that has been run.", metavar="PATH")],
+    video: opt.Video,
     format: Annotated[str, Option(help="mot, for MOTChallenge text.", metavar="F")] = "mot",
     store: opt.Store = None,
     config: opt.Config = None,
@@ -188,6 +198,19 @@ def export_tracks(
         raise UsageError(f"unknown format {format!r}; tracks are exported as mot")
     with _session(store, config) as session:
         sys.stdout.writelines(f"{line}\n" for line in flows.export_mot(session, video))
+
+
+@export.command("graph")
+def export_graph(
+    video: opt.Video,
+    model: Annotated[str, Option(help="A model that has scored it.", metavar="M")],
+    at: Annotated[float, Option(help="A moment in the window.", metavar="SECONDS")] = 0.0,
+    store: opt.Store = None,
+    config: opt.Config = None,
+) -> None:
+    """Write a window's semantic graph as JSON."""
+    with _session(store, config) as session:
+        print(dumps(flows.export_graph(session, video, model, at)))
 
 
 @app.command()
@@ -211,9 +234,16 @@ def _session(
     workers: int | None = None,
     scheduler: str | None = None,
     detector: str | None = None,
+    finetune: int | None = None,
 ) -> Session:
-    tracks = None if detector is None else {"detector": detector}
-    return Session(config, store=store, workers=workers, scheduler=scheduler, tracks=tracks)
+    return Session(
+        config,
+        store=store,
+        workers=workers,
+        scheduler=scheduler,
+        tracks=None if detector is None else {"detector": detector},
+        finetune=None if finetune is None else {"epochs": finetune},
+    )
 
 
 def _finish(summary: flows.Summary, started: float, dry_run: bool, json: bool) -> None:

@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -29,7 +29,15 @@ Detector = Annotated[
     str | None, Option(help="A hub id, a folder of weights, or motion.", metavar="D")
 ]
 Dataset = Annotated[str, Option(help="The dataset's name.", metavar="D")]
-METHOD_HELP = f"One of {', '.join(METHODS)}."
+Video = Annotated[str, Option(help="A video in the store, or its video_id.", metavar="PATH")]
+Method = Annotated[
+    str | None, Option(help=f"One of {', '.join(METHODS)}. Default: the best.", metavar="X")
+]
+Preset = Annotated[str | None, Option(help="Named settings, such as paper.", metavar="P")]
+Boxes = Annotated[
+    Literal["true", "detected"] | None, Option(help="Default: true, if the dataset has boxes.")
+]
+Finetune = Annotated[int | None, Option(help="Fine-tune the backbone first.", metavar="EPOCHS")]
 
 RetryFailed = Annotated[bool, Option("--retry-failed", help="Try unreadable videos again.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Change nothing; show what would be done.")]

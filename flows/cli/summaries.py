@@ -68,7 +68,7 @@ def dataset_text(dataset: Dataset) -> str:
 def model_text(model: Model) -> str:
     card = model.card
     text = (
-        f"Model {model.name}, version {model.version}: {card.method} trained on "
+        f"Model {model.name}, version {model.version}: {card.design.method} trained on "
         f"{_count(card.training.samples, 'sample')} of {', '.join(card.classes)}."
     )
     return f"{text}\nTest split: {_accuracy(card.metrics)}." if card.metrics else text
@@ -79,6 +79,8 @@ def evaluation_text(evaluation: Evaluation) -> str:
     results = [[evaluation.subject, _accuracy(metrics)]]
     if evaluation.baseline and evaluation.subject != BASELINE_METHOD:
         results += [[f"{BASELINE_METHOD} (baseline)", _accuracy(evaluation.baseline)]]
+    if evaluation.action_accuracy is not None:
+        results += [["personal actions", f"accuracy {evaluation.action_accuracy:.1%}"]]
     classes = [["truth", "recall", "precision", *(f"> {name}" for name in metrics.classes)]]
     classes += [
         [name, _percent(metrics.recall[name]), _percent(metrics.precision[name]), *map(str, row)]
@@ -98,6 +100,8 @@ def _notes(summary: Summary) -> Iterator[str]:
         yield f"Passed over, not videos: {_listed(summary.passed_over)}."
     if summary.gone:
         yield f"Left as they are, since their files are gone: {_count(summary.gone, 'video')}."
+    if summary.unsuited:
+        yield f"Without the frames or imported boxes needed: {_count(summary.unsuited, 'video')}."
     if summary.failed_before:
         yield f"Still failing: {_count(summary.failed_before, 'video')}."
     if summary.failed:

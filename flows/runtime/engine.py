@@ -70,7 +70,7 @@ class Engine:
         from prefect.settings import temporary_settings
         from prefect_dask import DaskTaskRunner
 
-        from gac.tasks.worker_checks import flush_prefect
+        from gac.tasks.worker_checks import flush_prefect_on_worker
 
         # Given the cluster itself rather than its address, the runner would start another.
         runner = DaskTaskRunner(
@@ -80,7 +80,7 @@ class Engine:
         with temporary_settings(self._settings):
             result = flow.with_options(task_runner=runner)(*map(Local, (self, *arguments)))
         if not self._server or self.cluster.security is None:
-            self.cluster.client.run(flush_prefect)
+            self.cluster.client.run(flush_prefect_on_worker)
         return result.value
 
     def check(self) -> None:

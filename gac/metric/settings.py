@@ -1,7 +1,7 @@
 """Settings of the Cayley-Klein method."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from gac.settings import setting
 
@@ -64,3 +64,12 @@ class CayleyKleinSettings:
         True, "Make up for the nearer neighbours that a common class has, so rare ones are found."
     )
     seed: int = setting(0, "Seed of the codebook, the batches and the prototypes.", ge=0)
+
+
+PRESETS: dict[str, dict[str, dict[str, Any]]] = {
+    "paper": {
+        "cayley-klein": {"per_class": True, "neighbours": 1, "scene_weight": 0.0},
+        "wavelet": {"pool": "frame", "change": False},
+    },
+}
+"""By name, values for each section of the configuration."""

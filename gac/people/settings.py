@@ -7,6 +7,8 @@ from gac.settings import setting
 
 MOTION_DETECTOR = "motion"
 """The name of the detector that needs no weights."""
+IMPORTED_BOXES = "imported"
+"""Stands in the detector's place for tracks that are made from imported boxes."""
 
 
 @dataclass(frozen=True)
@@ -63,4 +65,9 @@ class TrackSettings:
     @property
     def weights(self) -> str | None:
         """The name of the weights that the detector needs, if any."""
-        return None if self.detector == MOTION_DETECTOR else self.detector
+        return None if self.detector in (MOTION_DETECTOR, IMPORTED_BOXES) else self.detector
+
+    @property
+    def imported(self) -> bool:
+        """Whether the tracks come from imported boxes rather than from a detector."""
+        return self.detector == IMPORTED_BOXES

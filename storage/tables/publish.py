@@ -19,6 +19,7 @@ from gac.storage.catalog import Video
 from gac.storage.files import Files
 from gac.storage.outputs import Outputs
 from gac.storage.tables import by_video, store_wide
+from gac.storage.tables.by_model import MODEL_TABLES, model_tables
 from gac.storage.tables.by_source import WINDOW_COLUMNS, Timeline
 from gac.storage.tables.schemas import SCHEMAS
 from gac.storage.tables.snapshot import Snapshot
@@ -73,19 +74,18 @@ def _video_partitions(
     tracks = [whole for whole in stages if whole.stage == TRACKS]
     scores = [whole for video in videos for whole in snapshot.scores(video)]
 
-    def build_tracks() -> Iterator[pa.Table]:
-        return (by_video.tracks_table(outputs, whole) for whole in tracks)
-
-    def build_scores() -> Iterator[pa.Table]:
-        return (by_video.scores_table(outputs, one, snapshot.models[one.recipe]) for one in scores)
+    linker = by_video.Linker(outputs)
 
     yield _plain("videos", name, [by_video.video_row(video) for video in videos])
     yield _plain(
         "paths", name, [row for one in videos for row in by_video.path_rows(snapshot, one)]
     )
-    yield _Partition("outputs", name, stages, partial(by_video.outputs_tables, outputs, stages))
+    yield _Partition("outputs", name, stages, partial(by_video.outputs_tables, linker, stages))
+    build_tracks = partial(by_video.tracks_tables, linker, tracks, snapshot.recipes)
     yield _Partition("tracks", name, tracks, build_tracks)
-    yield _Partition("scores", name, scores, build_scores)
+    for table in MODEL_TABLES:
+        build = partial(model_tables, table, linker, scores, snapshot.models)
+        yield _Partition(table, name, scores, build)
 
 
 def _source_partitions(

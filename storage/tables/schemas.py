@@ -4,6 +4,8 @@ import pyarrow as pa
 
 _TEXT, _INT, _SINGLE, _DOUBLE = pa.string(), pa.int32(), pa.float32(), pa.float64()
 _UTC = pa.timestamp("us", tz="UTC")
+_WINDOW = {"model": _TEXT, "model_version": _INT, "video_id": _TEXT, "start_s": _DOUBLE}
+_CLASS = {"label": _TEXT, "confidence": _SINGLE, "probabilities": pa.map_(_TEXT, _SINGLE)}
 
 _COLUMNS = {
     "videos": {
@@ -37,18 +39,16 @@ _COLUMNS = {
         "file": _TEXT,
         "track_ids": pa.list_(_INT),
     },
-    "scores": {
-        "model": _TEXT,
-        "model_version": _INT,
-        "video_id": _TEXT,
-        "start_s": _DOUBLE,
-        "end_s": _DOUBLE,
-        "label": _TEXT,
-        "confidence": _SINGLE,
-        "probabilities": pa.map_(_TEXT, _SINGLE),
-        "key_track_id": _INT,
-        "key_time_s": _DOUBLE,
+    "scores": {**_WINDOW, "end_s": _DOUBLE, **_CLASS, "key_track_id": _INT, "key_time_s": _DOUBLE},
+    "actions": {**_WINDOW, "track_id": _INT, **_CLASS},
+    "attention": {**_WINDOW, "track_id": _INT, "time_s": _DOUBLE, "weight": _SINGLE},
+    "offsets": {
+        **_WINDOW,
+        "track_id": _INT,
+        **dict.fromkeys(("dx1", "dy1", "dx2", "dy2"), _SINGLE),
     },
+    "relations": {**_WINDOW, "track_id": _INT, "other_track_id": _INT, "probability": _SINGLE},
+    "groups": {**_WINDOW, "kind": _TEXT, "group_id": _INT, "track_ids": pa.list_(_INT), **_CLASS},
     "events": {
         "model": _TEXT,
         "model_version": _INT,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from gac.stages import STAGES, TRACKS
-from gac.storage.catalog import Catalog, Video
+from gac.storage.catalog import Catalog, Feed, Video
 from gac.storage.models import Model
 from gac.storage.outputs import SCORES, Inventory, Output
 from gac.video.grid import Segment
@@ -39,7 +39,7 @@ class Snapshot:
         self.videos = sorted(catalog.videos(), key=lambda video: video.video_id)
         self.models = {model.recipe: model for model in models}
 
-        # Every recipe that is on record, and for each source its own, latest last.
+        # Every recipe that is on record, and for each feed its own, latest last.
         self.recipes = {
             recipe.id: recipe
             for recipes in (
@@ -48,14 +48,14 @@ class Snapshot:
             )
             for recipe in recipes.values()
         }
-        self._recency: dict[str, dict[str, int]] = defaultdict(dict)
-        for source, history in catalog.adopted.items():
+        self._recency: dict[Feed, dict[str, int]] = defaultdict(dict)
+        for feed, history in catalog.adopted.items():
             for position, recipes in enumerate(history):
-                self._recency[source].update({recipe.id: position for recipe in recipes.values()})
+                self._recency[feed].update({recipe.id: position for recipe in recipes.values()})
 
     def stage(self, video: Video, stage: str) -> Whole | None:
-        """A video's output of a stage, under the whole recipe that its source adopted last."""
-        recency = self._recency[video.source]
+        """A video's output of a stage, under the whole recipe that its feed adopted last."""
+        recency = self._recency[video.feed]
         whole = self.inventory.whole_recipes(video.info, stage)
         if not (known := [recipe for recipe in whole if recipe in self.recipes]):
             return None

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gac.storage.catalog import Feed
 from gac.storage.tables.snapshot import Snapshot
 
 PROBE = "probe"
@@ -19,10 +20,8 @@ def failure_rows(snapshot: Snapshot) -> list[dict[str, Any]]:
     for failure in sorted(catalog.failures.values(), key=lambda failure: failure.failed_at):
         video = catalog.video(failure.video_id)
         whole = snapshot.inventory.whole_recipes(video.info, failure.stage)
-        live = catalog.recipes(video.source).get(failure.stage)
-        overtaken = (
-            live and live.id in whole and _was_adopted(snapshot, video.source, failure.recipe)
-        )
+        live = catalog.recipes(video.feed).get(failure.stage)
+        overtaken = live and live.id in whole and _was_adopted(snapshot, video.feed, failure.recipe)
         there = any(map(catalog.holds, catalog.paths(failure.video_id)))
         if there and failure.recipe not in whole and not overtaken:
             rows[video.path, failure.stage] = _row(
@@ -36,7 +35,7 @@ def model_rows(snapshot: Snapshot) -> list[dict[str, Any]]:
         {
             "model": model.name,
             "model_version": model.version,
-            "method": model.card.method,
+            "method": model.card.design.method,
             "classes": model.card.classes,
             "dataset": model.card.training.dataset,
             "dataset_version": model.card.training.dataset_version,
@@ -48,8 +47,8 @@ def model_rows(snapshot: Snapshot) -> list[dict[str, Any]]:
     ]
 
 
-def _was_adopted(snapshot: Snapshot, source: str, recipe_id: str) -> bool:
-    history = snapshot.catalog.adopted[source]
+def _was_adopted(snapshot: Snapshot, feed: Feed, recipe_id: str) -> bool:
+    history = snapshot.catalog.adopted[feed]
     return any(recipe.id == recipe_id for recipes in history for recipe in recipes.values())
 
 

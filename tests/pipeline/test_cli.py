@@ -117,7 +117,14 @@ def test_nothing_outlives_a_stopped_run_or_listens_beyond_loopback(tmp_path, how
     write_clip(tmp_path / "long.mp4", seconds=60)
     (tmp_path / "gac.toml").write_text("[video]\nsegment_s = 2\n[tracks]\ndetector = 'motion'")
     command = [BIN / "gac", "run", "long.mp4", "--stages", "tracks,motion", "--workers", "1"]
-    run = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True)
+    run = subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        # A test run in the background ignores SIGINT, and gac would inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     while not any(tmp_path.glob("gac-store/stages/motion/*/*/*")):
         assert run.poll() is None
         time.sleep(0.05)

@@ -54,7 +54,7 @@ def linear(session):
 def test_a_method_trains_and_scores_new_footage(session, archive, method):
     model = flows.train(session, "split", method, method=method)
     assert (model.card.training.samples, model.card.metrics.n) == (12, 4)
-    assert set(model.card.recipes) == {"tracks", *METHODS[method].stages}
+    assert set(model.card.recipes) == {"tracks", *model.card.design.stages}
 
     summary = flows.run(session, archive / "cameras", model=method)
     assert (summary.scored, summary.failed) == (4, 0)

@@ -5,10 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
+from gac.methods import Design
 from gac.people.settings import TrackSettings
 from gac.rows import SCENE, Rows
 from gac.stages import FeatureSettings
-from gac.storage.catalog import Adoption, Content, Sighting
+from gac.storage.catalog import Adoption, Content, Feed, Sighting
 from gac.storage.models import ModelCard, TrainingRecord
 from gac.storage.outputs import SCORES, Output
 from gac.storage.recipes import Recipes, make_recipes
@@ -29,7 +30,9 @@ def recipes_with(segment_s=4, **tracks):
 
 
 def adopt(store, recipes, source="cam"):
-    store.catalog.draft([Adoption(source, adapter(Recipes).dump_json(recipes).decode(), NOON)])
+    store.catalog.draft(
+        [Adoption(Feed(source), adapter(Recipes).dump_json(recipes).decode(), NOON)]
+    )
     store.commit()
 
 
@@ -70,7 +73,7 @@ class Untrained:
 def add_model(store, name, recipes):
     record = TrainingRecord("d", 1, 0, [], [], NOON, "0")
     return store.models.register(
-        name, ModelCard("linear", {}, CLASSES, recipes, record, None), Untrained()
+        name, ModelCard(Design("linear", {"linear": {}}), CLASSES, recipes, record), Untrained()
     )
 
 

@@ -1,0 +1,163 @@
+"""What training and evaluating share: from a dataset and settings to fits that are ready to run."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from typing import Literal
+
+import gac
+from gac.errors import GacError, UsageError
+from gac.flows.config import Config
+from gac.flows.execution import carry_out
+from gac.flows.planning import Plan, locate
+from gac.flows.session import Session
+from gac.labels.splits import group_codes
+from gac.methods import BOXES_PRESET, DEFAULT_BOXES_METHOD, DEFAULT_METHOD, METHODS, Design
+from gac.stages import TRACKS, FeatureSettings
+from gac.storage.catalog import Feed
+from gac.storage.clips import Span
+from gac.storage.models import TrainingRecord
+from gac.storage.recipes import Recipes
+from gac.tasks.jobs import Examples, FitJob, TuneJob
+
+Boxes = Literal["true", "detected"]
+Split = tuple[Collection[int], Collection[int]]
+"""The positions of the samples to train on, and of those to test on."""
+
+
+class Experiment:
+    """A dataset's latest version, with the features and boxes that its models get."""
+
+    def __init__(self, session: Session, dataset: str, boxes: Boxes | None = None) -> None:
+        self._session = session
+        self.dataset = session.store.datasets.latest(dataset)
+        samples, catalog = self.dataset.samples, session.store.refresh()
+        self._videos = [catalog.video(sample.video_id) for sample in samples]
+        self.examples = Examples(
+            (self.dataset.name, self.dataset.version),
+            list(range(len(samples))),
+            [
+                Span(video.info, sample.start_s, sample.end_s)
+                for video, sample in zip(self._videos, samples, strict=True)
+            ],
+            [sample.label for sample in samples],
+            group_codes(samples).tolist(),
+        )
+        self._has_frames = all(video.has_frames for video in self._videos)
+        self._true_boxes = self._choose_boxes(boxes)
+        # The settings that most samples were processed with, so that least has to be computed.
+        known = Counter(filter(None, (catalog.settings(video.feed) for video in self._videos)))
+        self._stored = known.most_common(1)[0][0] if known else None
+
+    @property
+    def default_method(self) -> str:
+        return DEFAULT_METHOD if self._has_frames else DEFAULT_BOXES_METHOD
+
+    def fit_jobs(
+        self, method: str, splits: Sequence[Split], preset: str | None = None, tune: bool = True
+    ) -> list[FitJob]:
+        """A fit for each split. If fine-tuning is on, this tunes a backbone for each."""
+        config = self._config(method, preset)
+        names = (method, *METHODS[method].members)
+        design = Design(method, {name: asdict(config.section(name)) for name in names})
+        settings = config.features(self._stored, self._true_boxes)
+        recipes = self._session.cookbook.recipes(settings, design.stages)
+        jobs = []
+        for train, test in splits:
+            examples = self.examples.take(train)
+            if len(classes := set(examples.labels)) < 2:
+                raise GacError(f"training needs two classes or more, and has {sorted(classes)}")
+            record = self._record(examples)
+            jobs.append(FitJob(design, recipes, examples, self.examples.take(test), record))
+        return (
+            self._tuned(jobs, config, settings)
+            if tune and config.section("finetune").epochs
+            else jobs
+        )
+
+    def compute_missing(self, needs: Iterable[tuple[Recipes, Examples]]) -> None:
+        """Compute the features that examples lack, or say why they cannot be had."""
+        session, plan = self._session, Plan(self._session)
+        feeds: dict[Feed, set[str]] = {}
+        for recipes, examples in needs:
+            for position, span in zip(examples.positions, examples.spans, strict=True):
+                video = self._videos[position]
+                plan.add_features(video, recipes, span.segments(recipes))
+                feeds.setdefault(video.feed, set()).update(recipes)
+        for feed, stages in feeds.items():
+            if not session.store.catalog.recipes(feed):
+                settings = session.config.features(self._stored, feed.imported)
+                session.cookbook.adopt(feed, settings, stages)
+        for videos, problem in (
+            (plan.gone, "lack features and are gone"),
+            (plan.known_bad, "cannot be decoded"),
+            (plan.unsuited, "lack the frames or the imported boxes that the model reads"),
+        ):
+            if videos:
+                example = next(iter(videos.values())).path
+                raise GacError(f"{len(videos)} labelled videos {problem}, such as {example}")
+        summary = carry_out(session, plan)
+        if failed := summary.failed + summary.failed_before:
+            raise GacError(f'{failed} labelled videos failed; `gac query "from failures"` says why')
+
+    def _choose_boxes(self, boxes: Boxes | None) -> bool:
+        boxed, name = all(video.has_boxes for video in self._videos), self.dataset.name
+        if boxes not in (None, "true", "detected"):
+            raise UsageError(f"boxes are true or detected, not {boxes!r}")
+        if boxes == "true" and not boxed:
+            raise GacError(f"the dataset {name!r} came without boxes: use --boxes detected")
+        if boxes == "detected" and not self._has_frames:
+            raise GacError(f"the dataset {name!r} lacks frames to detect in: use --boxes true")
+        return boxed and boxes != "detected"
+
+    def _config(self, method: str, preset: str | None) -> Config:
+        presets = METHODS[method].presets
+        names = [] if preset in (None, "default") else [preset]
+        if names and preset not in presets:
+            known = ", ".join(["default", *presets])
+            raise UsageError(f"{method} has no preset {preset!r}; it has {known}")
+        if not self._has_frames:
+            if BOXES_PRESET not in presets:
+                raise GacError(
+                    f"{method} needs frames, which the dataset {self.dataset.name!r} lacks: "
+                    f"use --method {DEFAULT_BOXES_METHOD}"
+                )
+            names.insert(0, BOXES_PRESET)
+        return self._session.config.over(*(presets[name] for name in names if name))
+
+    def _tuned(self, jobs: list[FitJob], config: Config, settings: FeatureSettings) -> list[FitJob]:
+        session, design, recipes = self._session, jobs[0].design, jobs[0].recipes
+        if "appearance" not in recipes:
+            raise UsageError(
+                f"{design.method} uses no backbone here, so there is none to fine-tune"
+            )
+        self.compute_missing(({TRACKS: recipes[TRACKS]}, job.train) for job in jobs)
+        places = {}
+        for video in {self._videos[position] for job in jobs for position in job.train.positions}:
+            if not (place := locate(session.store.catalog, video)):
+                raise GacError(f"fine-tuning needs every training video, and {video.path} is gone")
+            places[video.video_id] = place
+        tunings = [TuneJob(recipes, config.section("finetune"), job.train, places) for job in jobs]
+        tuned = []
+        for job, name in zip(jobs, session.engine.run("finetune", session, tunings), strict=True):
+            own = replace(settings, appearance=replace(settings.appearance, backbone=name))
+            tuned.append(replace(job, recipes=session.cookbook.recipes(own, design.stages)))
+        return tuned
+
+    def _record(self, examples: Examples) -> TrainingRecord:
+        groups = (self.dataset.samples[position].group for position in examples.positions)
+        return TrainingRecord(
+            self.dataset.name,
+            self.dataset.version,
+            len(examples.spans),
+            sorted({span.video.video_id for span in examples.spans}),
+            sorted(set(filter(None, groups))),
+            datetime.now(UTC),
+            gac.__version__,
+        )
+
+
+def check_method(method: str | None) -> None:
+    if method is not None and method not in METHODS:
+        raise UsageError(f"unknown method {method!r}; the methods are {', '.join(METHODS)}")
