@@ -10,7 +10,7 @@ from gac.settings import setting
 class AppearanceSettings:
     """Which network describes people and the scene, how often and in how much detail."""
 
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 1
 
     backbone: str = setting(
         "timm/mobilenetv3_large_100.ra_in1k",

@@ -140,7 +140,7 @@ def test_true_and_detected_boxes_are_two_recipes_with_one_origin_in_the_table(se
     assert [model.card.features.tracks.detector for model in models] == ["imported", "motion"]
     assert flows.score(other, "detected", source=with_frames.name).scored == 6
     assert rows_of(session.store, "select distinct model from offsets") == [("detected",)]
-    origins = f"select distinct origin from tracks join videos using (video_id) where source = '{with_frames.name}'"
+    origins = "select distinct origin from tracks join videos using (video_id) where width = 320"
     assert rows_of(session.store, origins) == [("imported",)]
 
 

@@ -31,7 +31,7 @@ def test_any_reader_gets_each_row_once(store, model):
     add_scored_video(store, model, "two", "cc", 0, partition="q")
     store.publish()
     counts = {name: len(pq.read_table(store.root / "tables" / name)) for name in SCHEMAS}
-    assert counts == {
+    assert counts == dict.fromkeys(SCHEMAS, 0) | {
         "videos": 2,
         "paths": 2,
         "tracks": 2 * (60 + 40),
@@ -39,7 +39,6 @@ def test_any_reader_gets_each_row_once(store, model):
         "scores": 5,
         "events": 3,
         "coverage": 2,
-        "failures": 0,
         "models": 1,
     }
 
