@@ -52,10 +52,10 @@ class Chunk:
         return self.timeline.time_s[self.steps]
 
 
-def random_chunk(timeline: Timeline, settings: StagNetSettings, rng: np.random.Generator) -> Chunk:
-    """The whole of a short timeline, or a full chunk from anywhere in a long one."""
+def chunk_along(timeline: Timeline, share: float, settings: StagNetSettings) -> Chunk:
+    """The whole of a short timeline, or a full chunk from `share`, in [0, 1), along a long one."""
     spare = max(0, len(timeline) - settings.max_steps)
-    return Chunk.at(timeline, int(rng.integers(spare + 1)), settings)
+    return Chunk.at(timeline, int(share * (spare + 1)), settings)
 
 
 def covering_chunks(timeline: Timeline, settings: StagNetSettings) -> list[Chunk]:
@@ -71,14 +71,16 @@ class Batch:
 
     Attributes:
         steps: (B, T) bool: false after a chunk's end.
+        track_id: (B, K) int32, and -1 in an empty slot.
         present: (B, K, T) bool: whether the person is in view.
         boxes: (B, K, T, 4) float32 x1, y1, x2, y2 in pixels.
         size: (B, 2) float32: the frame's width and height.
-        people: By stage, (B, K, T, width + 1) float32 features, as in `Timeline`.
-        scene: By stage, (B, T, width + 1) float32.
+        people: The other columns of `Timeline.people`, as (B, K, T, ...).
+        scene: By input, (B, T, width + 1) float32.
     """
 
     steps: Tensor
+    track_id: Tensor
     present: Tensor
     boxes: Tensor
     size: Tensor
@@ -87,7 +89,7 @@ class Batch:
 
     @classmethod
     def of(cls, chunks: Sequence[Chunk], device: torch.device) -> Self:
-        """Pad one or more chunks with zeros."""
+        """Pad one or more chunks with zeros, or with -1 in columns of integers."""
         lengths = np.array([len(chunk.time_s) for chunk in chunks])
         steps = np.arange(lengths.max()) < lengths[:, None]
         slots = max(MIN_SLOTS, *(len(chunk.track_id) for chunk in chunks))
@@ -101,12 +103,15 @@ class Batch:
             np.concatenate([chunk.people["step"] - chunk.steps.start for chunk in chunks]),
         )
         present[places] = True
+        track_id = np.full(present.shape[:2], -1, np.int32)
+        track_id[places[:2]] = people.track_id
 
         def tensor(values: np.ndarray) -> Tensor:
             return torch.from_numpy(values).to(device)
 
         def padded(values: np.ndarray, mask: np.ndarray, at: tuple[np.ndarray, ...]) -> Tensor:
-            dense = np.zeros((*mask.shape, values.shape[1]), np.float32)
+            fill = -1 if values.dtype.kind == "i" else 0
+            dense = np.full((*mask.shape, *values.shape[1:]), fill, values.dtype)
             dense[at] = values
             return tensor(dense)
 
@@ -116,9 +121,14 @@ class Batch:
         }
         return cls(
             steps=tensor(steps),
+            track_id=tensor(track_id),
             present=tensor(present),
             boxes=padded(people["box"], present, places),
             size=tensor(np.array([chunk.timeline.size for chunk in chunks], np.float32)),
-            people={stage: padded(people[stage], present, places) for stage in scene},
+            people={
+                name: padded(values, present, places)
+                for name, values in people.columns.items()
+                if name not in ("step", "box", "prominence")
+            },
             scene={stage: padded(scene[stage], steps, steps.nonzero()) for stage in scene},
         )

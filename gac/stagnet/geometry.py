@@ -23,8 +23,8 @@ def edge_features(source: Tensor, target: Tensor) -> Tensor:
     lengths are in the boxes' mean height, through log(1 + length) so that far people do not
     dominate. The angles are in half turns.
     """
-    height = (_sides(source)[..., 1:] + _sides(target)[..., 1:]) / 2
-    dx, dy = ((_centre(target) - _centre(source)) / height).unbind(-1)
+    height = (sides(source)[..., 1:] + sides(target)[..., 1:]) / 2
+    dx, dy = ((centre(target) - centre(source)) / height).unbind(-1)
     lengths = torch.stack([dx.abs(), dy.abs(), (dx + dy).abs(), torch.hypot(dx, dy)], -1)
     slope = torch.atan2(torch.where(dx < 0, -dy, dy), dx.abs())
     return torch.cat([lengths.log1p(), torch.stack([slope, torch.atan2(dy, dx)], -1) / math.pi], -1)
@@ -60,6 +60,11 @@ class Edges:
         features = edge_features(boxes[chunk, i], boxes[chunk, j]) * both
         return cls(chunk * slots + i, chunk * slots + j, both, features)
 
+    def ends(self, values: Tensor) -> tuple[Tensor, Tensor]:
+        """(B, K, ...) values of people, as (E, ...) values of each edge's source and target."""
+        people = values.flatten(0, 1)
+        return people.index_select(0, self.source), people.index_select(0, self.target)
+
 
 def temporal_features(boxes: Tensor, present: Tensor, edges: Edges) -> Tensor:
     """What joins a person at one step to themself at the step before: (N, T, 18).
@@ -85,7 +90,7 @@ def spatial_pyramid(boxes: Tensor, size: Tensor, levels: int) -> Tensor:
     Cells run by level, then row, then column. `size` is (..., 2): the frame's width and height.
     """
     low = (boxes[..., :2] / size)[..., None]
-    extent = (_sides(boxes) / size)[..., None]
+    extent = (sides(boxes) / size)[..., None]
     cells = []
     for level in range(levels):
         lines = torch.linspace(0, 1, 2**level + 1, device=boxes.device)
@@ -101,8 +106,8 @@ def pyramid_cells(levels: int) -> int:
 
 def posture(boxes: Tensor) -> Tensor:
     """log(2 width / height): (..., 1). Near 0 for someone upright, more for a reach or a fall."""
-    sides = _sides(boxes)
-    return (2 * sides[..., :1] / sides[..., 1:]).log()
+    width, height = sides(boxes).split(1, -1)
+    return (2 * width / height).log()
 
 
 def previous(values: Tensor) -> Tensor:
@@ -110,9 +115,11 @@ def previous(values: Tensor) -> Tensor:
     return torch.cat([torch.zeros_like(values[:, :1]), values[:, :-1]], 1)
 
 
-def _centre(boxes: Tensor) -> Tensor:
+def centre(boxes: Tensor) -> Tensor:
+    """(..., 2) x and y."""
     return (boxes[..., :2] + boxes[..., 2:]) / 2
 
 
-def _sides(boxes: Tensor) -> Tensor:
+def sides(boxes: Tensor) -> Tensor:
+    """(..., 2) width and height, of at least `MIN_SIDE_PX`."""
     return (boxes[..., 2:] - boxes[..., :2]).clamp(min=MIN_SIDE_PX)

@@ -8,16 +8,9 @@ states of the same step, so the only Python loop is over rounds.
 import torch
 from torch import Tensor, nn
 
-from gac.stagnet.geometry import EDGE_FEATURES, Edges
-
-
-def masked_states(lstm: nn.LSTM, inputs: Tensor, present: Tensor) -> Tensor:
-    """The (n, T, H) states of `lstm` over (n, T, d) inputs, under an (n, T, 1) mask.
-
-    At a masked step the LSTM reads zeros and shows zeros, but keeps running: it remembers a
-    person across an occlusion.
-    """
-    return lstm(inputs * present)[0] * present
+from gac.stagnet.geometry import Edges
+from gac.stagnet.lstm import Lstm, normaliser
+from gac.stagnet.settings import StagNetSettings
 
 
 class MessagePooling(nn.Module):
@@ -57,24 +50,35 @@ def _gate(layer: nn.Linear, nodes: Tensor, end: Tensor, pairs: Tensor) -> Tensor
 class SemanticGraph(nn.Module):
     """Infers the state of every person and pair."""
 
-    def __init__(self, input_size: int, hidden_size: int, rounds: int) -> None:
+    def __init__(self, person_size: int, pair_size: int, settings: StagNetSettings) -> None:
         super().__init__()
-        self.rounds = rounds
-        self.node_lstm = nn.LSTM(input_size + hidden_size, hidden_size, batch_first=True)
-        self.edge_lstm = nn.LSTM(EDGE_FEATURES + hidden_size, hidden_size, batch_first=True)
-        self.pooling = MessagePooling(hidden_size)
+        hidden = settings.hidden_size
+        self.rounds = settings.message_rounds
+        self.node_lstm = Lstm(person_size + hidden, settings)
+        self.edge_lstm = Lstm(pair_size + hidden, settings)
+        self.pooling = MessagePooling(hidden)
+        self.normalise = normaliser(settings)
 
-    def forward(self, people: Tensor, present: Tensor, edges: Edges) -> Tensor:
-        """(N, T, H) node states, from (N, T, input_size) people under an (N, T, 1) mask."""
+    def forward(
+        self, people: Tensor, pair_inputs: Tensor, present: Tensor, edges: Edges
+    ) -> tuple[Tensor, Tensor]:
+        """(N, T, H) node states and (E, T, H) edge states.
+
+        `people` is (N, T, person_size), `pair_inputs` (E, T, pair_size) and `present` (N, T, 1).
+        """
 
         def update_nodes(messages: Tensor) -> Tensor:
-            return masked_states(self.node_lstm, torch.cat([people, messages], -1), present)
+            return self.node_lstm.masked(torch.cat([people, messages], -1), present)
 
-        steps, hidden_size = people.shape[1], self.node_lstm.hidden_size
+        def update_pairs(messages: Tensor) -> Tensor:
+            return self.edge_lstm.masked(torch.cat([pair_inputs, messages], -1), edges.present)
+
+        steps, hidden_size = people.shape[1], self.node_lstm.cells.hidden_size
         nodes = update_nodes(people.new_zeros(len(people), steps, hidden_size))
         pairs = people.new_zeros(len(edges.source), steps, hidden_size)
+        if not self.rounds:
+            return nodes, update_pairs(pairs)
         for _ in range(self.rounds):
-            inputs = torch.cat([edges.features, self.pooling.to_edges(nodes, pairs, edges)], -1)
-            pairs = masked_states(self.edge_lstm, inputs, edges.present)
-            nodes = update_nodes(self.pooling.to_nodes(nodes, pairs, edges))
-        return nodes
+            pairs = update_pairs(self.pooling.to_edges(nodes, pairs, edges))
+            nodes = update_nodes(self.normalise(self.pooling.to_nodes(nodes, pairs, edges)))
+        return nodes, pairs

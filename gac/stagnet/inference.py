@@ -10,18 +10,28 @@ import torch
 
 from gac.rows import SCENE
 from gac.stagnet.batch import Batch, Chunk, covering_chunks
+from gac.stagnet.crowd import team_members
 from gac.stagnet.network import StagNet
 from gac.stagnet.timeline import Timeline
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """The network's `Output` for one chunk, without padding: (classes,), (k, t) and (t,)."""
+    """The network's `Output` for one chunk, without padding: k people and t steps.
+
+    Attributes:
+        present, boxes: (k, t) and (k, t, 4), as in `Batch`.
+        team: (k, t): 0 on the left, 1 on the right.
+    """
 
     chunk: Chunk
+    present: np.ndarray
+    boxes: np.ndarray
+    team: np.ndarray
     scores: np.ndarray
     person_weights: np.ndarray
     step_weights: np.ndarray
+    heads: dict[str, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,16 +64,16 @@ class Verdict:
         return cls(scores, int(key_track), float(peak.chunk.time_s[peak.step_weights.argmax()]))
 
 
-def judge(network: StagNet, timelines: Iterable[Timeline]) -> list[Verdict]:
-    """A verdict on each timeline, from a network in evaluation mode.
+def read(network: StagNet, timelines: Iterable[Timeline]) -> Iterator[list[Reading]]:
+    """The readings of each timeline, from a network in evaluation mode.
 
     It runs in float32 on any device, so that a GPU and a CPU score an archive alike.
     """
-    by_timeline = groupby(_read(network, timelines), key=lambda item: item[0])
-    return [Verdict.of([reading for _, reading in items]) for _, items in by_timeline]
+    for _, items in groupby(_read_chunks(network, timelines), key=lambda item: item[0]):
+        yield [reading for _, reading in items]
 
 
-def _read(network: StagNet, timelines: Iterable[Timeline]) -> Iterator[tuple[int, Reading]]:
+def _read_chunks(network: StagNet, timelines: Iterable[Timeline]) -> Iterator[tuple[int, Reading]]:
     """The reading of each chunk, with the position of its timeline."""
     device = network.group_head.weight.device
     pending = (
@@ -72,10 +82,22 @@ def _read(network: StagNet, timelines: Iterable[Timeline]) -> Iterator[tuple[int
         for chunk in covering_chunks(timeline, network.settings)
     )
     while items := list(islice(pending, network.settings.batch_size)):
+        batch = Batch.of([chunk for _, chunk in items], device)
         with torch.no_grad():
-            output = network(Batch.of([chunk for _, chunk in items], device))
-        scores = output.scores.cpu().numpy()
-        alpha, beta = output.person_weights.cpu().numpy(), output.step_weights.cpu().numpy()
+            output = network(batch)
+        team = team_members(batch.boxes, batch.present)[:, 1]
+        by_person = [
+            values.cpu().numpy()
+            for values in (batch.present, batch.boxes, team, output.person_weights)
+        ]
+        scores, beta = output.scores.cpu().numpy(), output.step_weights.cpu().numpy()
+        heads = {name: values.cpu().numpy() for name, values in output.heads.items()}
         for row, (index, chunk) in enumerate(items):
-            people, steps = len(chunk.track_id), len(chunk.time_s)
-            yield index, Reading(chunk, scores[row], alpha[row, :people, :steps], beta[row, :steps])
+            people, steps = slice(len(chunk.track_id)), slice(len(chunk.time_s))
+            present, boxes, side, alpha = (values[row, people, steps] for values in by_person)
+            cuts = {"relations": (people, people, steps), "teams": ()}
+            own = {name: heads[name][row][cuts.get(name, (people, steps))] for name in heads}
+            reading = Reading(
+                chunk, present, boxes, side, scores[row], alpha, beta[row, steps], own
+            )
+            yield index, reading

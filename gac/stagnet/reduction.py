@@ -73,6 +73,8 @@ class Reductions:
         cls, clips: Sequence[Clip], components: Mapping[str, int], rng: np.random.Generator
     ) -> Self:
         """Fit the stages named in `components`. Long and crowded clips count as any other."""
+        if not components:
+            return cls({}, {})
         chosen = np.sort(rng.permutation(len(clips))[:SAMPLE_ROWS])
         quota = SAMPLE_ROWS // len(chosen)
         people: dict[str, list[np.ndarray]] = defaultdict(list)
@@ -111,11 +113,6 @@ class Reductions:
             for stage, reduction in by_stage.items()
             for name, values in vars(reduction).items()
         }
-
-    @property
-    def widths(self) -> dict[str, int]:
-        """By stage, the columns that are left, which are as many for people as for the scene."""
-        return {stage: reduction.axes.shape[1] for stage, reduction in self.scene.items()}
 
 
 def _standardise(features: np.ndarray, mean: np.ndarray, scale: np.ndarray) -> np.ndarray:

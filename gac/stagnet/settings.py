@@ -1,7 +1,7 @@
 """Settings of stagNet: what it reads of a clip, its size, and how it is trained."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from gac.settings import setting
 
@@ -31,11 +31,14 @@ class StagNetSettings:
     appearance_components: int = setting(
         8,
         "Principal components kept of appearance. More tell finer looks apart, and let a small "
-        "dataset's scenes be memorised.",
-        ge=1,
+        "dataset's scenes be memorised. 0 leaves appearance out.",
+        ge=0,
     )
     motion_components: int = setting(
-        256, "Principal components kept of motion, if it is wider. Fewer overfit less.", ge=1
+        256,
+        "Principal components kept of motion, if it is wider. Fewer overfit less. 0 leaves motion "
+        "out.",
+        ge=0,
     )
     pyramid_levels: int = setting(
         3,
@@ -44,7 +47,26 @@ class StagNetSettings:
         ge=1,
         le=6,
     )
+    geometry: Literal["paper", "posture", "full"] = setting(
+        "posture",
+        "What is read from boxes: the paper's pyramid and edges; those and each box's shape; or "
+        "also exact places, sizes and speeds, which need more clips.",
+    )
 
+    structure: Literal["graph", "pooled", "scene"] = setting(
+        "graph", "The semantic graph, or for comparison only pooled people or only the scene."
+    )
+    recurrent: bool = setting(True, "Whether LSTMs remember. If not, each step is read by itself.")
+    attention: bool = setting(True, "Weigh people and moments. If not, all count the same.")
+    layer_norm: bool = setting(
+        False, "Normalise LSTM states and messages. It learns sooner, and overfits sooner."
+    )
+    convolution_size: int = setting(
+        0, "Width of a 1x1 convolution over appearance; the paper has 1024. 0 has none.", ge=0
+    )
+    appearance_size: int = setting(
+        0, "Width that a person's appearance is mapped to; the paper has 1440. 0 leaves it.", ge=0
+    )
     hidden_size: int = setting(32, "Units in each LSTM. More need more clips and time.", ge=1)
     message_rounds: int = setting(
         2, "Rounds of messages between people; 0 passes none. Each costs a pass over edges.", ge=0
@@ -54,13 +76,24 @@ class StagNetSettings:
     epochs: int = setting(
         20, "The most passes over the clips. More fit harder classes, and take longer.", ge=1
     )
+    updates: int = setting(
+        0, "The most updates, in place of `epochs`, whatever the dataset's size. 0 is off.", ge=0
+    )
     batch_size: int = setting(
         16, "The most clips in an update. More suit a GPU, and give fewer updates.", ge=1
     )
-    learning_rate: float = setting(
-        0.005, "AdamW's step size. Higher learns sooner, and less steadily.", gt=0
+    top_updates: int = setting(
+        0, "Updates in a second stage, which trains only the layers above the graph.", ge=0
     )
-    weight_decay: float = setting(0.1, "AdamW's decay. Higher gives a simpler model.", ge=0)
+    top_batch_size: int = setting(32, "The most clips in an update of the second stage.", ge=1)
+    optimiser: Literal["adamw", "rmsprop"] = setting("adamw", "The paper has RMSprop.")
+    learning_rate: float = setting(
+        0.005, "The first step size. Higher learns sooner, and less steadily.", gt=0
+    )
+    learning_rate_decay: float = setting(
+        1.0, "The last step size over the first. Lower settles more finely.", gt=0, le=1
+    )
+    weight_decay: float = setting(0.1, "Higher gives a simpler model.", ge=0)
     dropout: float = setting(
         0.2, "Share of hidden units dropped in training. Higher overfits less.", ge=0, lt=1
     )
@@ -77,6 +110,16 @@ class StagNetSettings:
         ge=0,
         lt=1,
     )
+    jitter: float = setting(
+        0.0,
+        "Random zoom and shift of a training clip's boxes, as a share of the frame. Higher ties "
+        "the model less to a camera's view.",
+        ge=0,
+        le=1,
+    )
+    person_loss_weight: float = setting(
+        1.0, "Weight of the losses on people, pairs and teams, where the clip's class has 1.", gt=0
+    )
     label_smoothing: float = setting(
         0.1, "Share of each label spread over all classes. Higher is less confident.", ge=0, lt=1
     )
@@ -91,29 +134,98 @@ class StagNetSettings:
     )
     validation_folds: int = setting(
         5,
-        "One in this many training groups is held out to choose the number of epochs. Fewer "
-        "choose more steadily, from less training data.",
+        "One in this many training groups is held out to choose the number of epochs and to "
+        "calibrate confidence. Fewer choose more steadily, from less training data.",
         ge=2,
     )
     patience: int = setting(
         5,
-        "Epochs without a better validation loss before stopping. 0 skips validation and trains "
-        "for all the epochs.",
+        "Epochs without a better validation loss before stopping. 0 skips validation and "
+        "calibration, and trains for all the epochs.",
         ge=0,
     )
+    memory_mb: float = setting(
+        2000.0,
+        "Memory in which a training process keeps clips. The rest are read again in each epoch.",
+        ge=0,
+    )
+    processes: int = setting(
+        0, "Processes that share each batch. 0 is one for each visible GPU, or one without.", ge=0
+    )
+
+    def __post_init__(self) -> None:
+        if self.structure == "scene" and not self.stages:
+            raise ValueError("structure 'scene' needs pixels; boxes allow 'graph' and 'pooled'")
+
+    @property
+    def components(self) -> dict[str, int]:
+        """By feature stage that is read, the most principal components kept."""
+        kept = {"appearance": self.appearance_components, "motion": self.motion_components}
+        return {stage: count for stage, count in kept.items() if self.pixels and count}
 
     @property
     def stages(self) -> tuple[str, ...]:
         """The feature stages that are read beside `tracks`."""
-        return ("appearance", "motion") if self.pixels else ()
+        return tuple(self.components)
 
 
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
-    "boxes": {"stagnet": {"pixels": False, "max_people": 12}},
+    "boxes": {
+        "stagnet": {
+            "pixels": False,
+            "geometry": "full",
+            "context_s": 2.0,
+            "step_s": 0.4,
+            "max_people": 14,
+            "hidden_size": 48,
+            "message_rounds": 1,
+            "layer_norm": True,
+            "batch_size": 32,
+            "dropout": 0.1,
+            "jitter": 0.05,
+        }
+    },
     "paper": {
-        "stagnet": {"hidden_size": 1024, "pyramid_levels": 6},
-        "appearance": {"backbone": "timm/vgg16.tv_in1k", "interval_s": 0.04},
+        "stagnet": {
+            "context_s": 0.0,
+            "step_s": 0.04,
+            "max_steps": 10,
+            "max_people": 14,
+            "appearance_components": 512,  # All of VGG-16's channels, so none is projected away.
+            "motion_components": 0,
+            "pyramid_levels": 6,
+            "geometry": "paper",
+            "layer_norm": False,
+            "convolution_size": 1024,
+            "appearance_size": 1440,
+            "hidden_size": 1024,
+            "message_rounds": 2,
+            "updates": 20_000,
+            "batch_size": 8,
+            "top_updates": 10_000,
+            "top_batch_size": 32,
+            "optimiser": "rmsprop",
+            "learning_rate": 0.001,
+            "learning_rate_decay": 0.01,
+            "weight_decay": 0.0,
+            "dropout": 0.0,
+            "appearance_dropout": 0.0,
+            "input_dropout": 0.0,
+            "jitter": 0.0,
+            "person_loss_weight": 1.0,
+            "label_smoothing": 0.0,
+            # Volleyball's lambdas. Collective Activity's are the defaults.
+            "spatial_penalty": 0.01,
+            "temporal_penalty": 0.001,
+            "attention_penalty": 0.00001,
+            "patience": 0,
+        },
+        "appearance": {
+            "backbone": "timm/vgg16.tv_in1k",
+            "interval_s": 0.04,
+            "union_neighbours": 11,
+        },
         "video": {"rate_hz": 25},
     },
 }
-"""By name, values for each section of the configuration."""
+"""By name, values for each section of the configuration. `paper` may be laid over `boxes`."""

@@ -8,25 +8,27 @@ import numpy as np
 
 from gac.classifier import Clip
 from gac.rows import SCENE, Rows
+from gac.stagnet.alignment import TIE_S, in_view, nearest_rows
 from gac.stagnet.reduction import Reduction, Reductions
-
-TIE_S = 1e-6
-"""Times this close are equal, so that rounding never decides between two rows."""
+from gac.stagnet.settings import StagNetSettings
+from gac.stagnet.travel import travel
 
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """All that the network reads of a clip, of T steps.
+    """All that the network reads of a clip, on T steps that lie inside it.
 
-    A stage's features are reduced, and end in a flag: 1, or 0 where the track has no row in that
-    stage, and then the features are 0 too.
+    An *input* is a stage's reduced features, or `context`: every stage's mean before the clip and
+    after it. Features end in a flag: 1, or 0 where the track has no such row, and then the
+    features are 0 too.
 
     Attributes:
         time_s: (T,) float64.
         size: The frame's (width, height).
         people: A row for each step and person in view, with `step`, `box`, `prominence` (height
-            times confidence) and a column of features for each stage.
-        scene: By stage, (T, width + 1) float32.
+            times confidence) and a column for each input. It may also have `travel`, the (n, K)
+            `union_track_id` and (n, K, width) `union` of union boxes, and in training the targets.
+        scene: By input, (T, width) float32.
     """
 
     time_s: np.ndarray
@@ -35,77 +37,79 @@ class Timeline:
     scene: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, clip: Clip, reductions: Reductions, step_s: float) -> Self:
+    def of(cls, clip: Clip, reductions: Reductions, settings: StagNetSettings) -> Self:
         """Give each step the row of each stage and track that is nearest in time."""
-        steps = max(1, math.ceil((clip.end_s - clip.start_s - TIE_S) / step_s))
-        time_s = clip.start_s + step_s * np.arange(steps)
-        tracks = clip.rows["tracks"]
-        step, track_id = _in_view(tracks, time_s, step_s)
+        tracks = clip.rows["tracks"].between(clip.start_s, clip.end_s)
+        steps = max(1, math.ceil((clip.end_s - clip.start_s - TIE_S) / settings.step_s))
+        time_s = clip.start_s + settings.step_s * np.arange(steps)
+        step, track_id = in_view(tracks, time_s, settings.step_s)
+        if len(step) and not settings.stages:  # There is nothing to read until somebody shows.
+            time_s, step = time_s[step[0] : step[-1] + 1], step - step[0]
         seen = tracks.take(nearest_rows(tracks, track_id, time_s[step]))
         box = seen["box"]
-        columns = {
-            "step": step,
-            "box": box,
-            "prominence": (box[:, 3] - box[:, 1]) * seen["confidence"],
-        }
-        for stage, reduction in reductions.people.items():
-            columns[stage] = _features(clip.rows[stage].people(), reduction, track_id, time_s[step])
-        scene = {
-            stage: _features(clip.rows[stage].scene(), reduction, np.full(steps, SCENE), time_s)
-            for stage, reduction in reductions.scene.items()
-        }
-        return cls(time_s, clip.size, Rows(time_s[step], track_id, columns), scene)
+        prominence = (box[:, 3] - box[:, 1]) * seen["confidence"]
+        people = Rows(time_s[step], track_id, {"step": step, "box": box, "prominence": prominence})
+
+        people.columns.update(_inputs(clip, people, reductions.people, settings))
+        if settings.geometry == "full" or settings.context_s:
+            people.columns["travel"] = travel(clip.rows["tracks"], seen, step, settings)
+        if settings.structure == "graph" and "appearance" in reductions.people:
+            appearance = clip.rows["appearance"]
+            if "union_track_id" in appearance.columns and appearance["union_track_id"].shape[1]:
+                people.columns.update(_unions(appearance, people, reductions.people["appearance"]))
+        frames = Rows(time_s, np.full(len(time_s), SCENE), {})
+        return cls(time_s, clip.size, people, _inputs(clip, frames, reductions.scene, settings))
 
     def __len__(self) -> int:
         return len(self.time_s)
 
+    @property
+    def widths(self) -> dict[str, int]:
+        """The width of each input, and of `travel` and `union` if it has them."""
+        names = (*self.scene, "travel", "union")
+        return {name: self.people[name].shape[-1] for name in names if name in self.people.columns}
 
-def nearest_rows(rows: Rows, track_id: np.ndarray, time_s: np.ndarray) -> np.ndarray:
-    """For (n,) tracks and times, the position of that track's nearest row, or -1 if it has none.
-
-    Of two rows equally near, the earlier wins.
-    """
-    if not len(rows):
-        return np.full(len(track_id), -1)
-    # Complex numbers sort by real part, then imaginary: here by track, then time.
-    keys = rows.track_id + 1j * rows.time_s
-    order = np.argsort(keys)
-    after = np.searchsorted(keys[order], track_id + 1j * time_s)
-    around = order[np.clip([after - 1, after], 0, len(rows) - 1)]
-    gap_s = np.where(rows.track_id[around] == track_id, abs(rows.time_s[around] - time_s), np.inf)
-    nearest = np.where(gap_s[0] <= gap_s[1] + TIE_S, around[0], around[1])
-    return np.where(np.isfinite(gap_s).any(axis=0), nearest, -1)
+    @property
+    def nbytes(self) -> int:
+        """The size of its arrays."""
+        people = (self.people.time_s, self.people.track_id, *self.people.columns.values())
+        return sum(values.nbytes for values in (self.time_s, *people, *self.scene.values()))
 
 
-def _features(
-    rows: Rows, reduction: Reduction, track_id: np.ndarray, time_s: np.ndarray
-) -> np.ndarray:
-    reduced = reduction(rows["features"])
-    # A track without rows gets -1, which picks the table's extra row of zeros.
-    table = np.zeros((len(rows) + 1, reduced.shape[1] + 1), np.float32)
-    table[:-1, :-1] = reduced
-    table[:-1, -1] = 1
-    return table[nearest_rows(rows, track_id, time_s)]
+def _inputs(
+    clip: Clip, wanted: Rows, reductions: dict[str, Reduction], settings: StagNetSettings
+) -> dict[str, np.ndarray]:
+    """By input, the (n, width) features of the n `wanted` tracks and moments."""
+    inputs, context = {}, []
+    for stage, reduction in reductions.items():
+        rows = clip.rows[stage].take(np.isin(clip.rows[stage].track_id, wanted.track_id))
+        features = _flagged(reduction(rows["features"]))
+        inputs[stage] = _nearest(features, rows, wanted, missing=0)
+        if settings.context_s:
+            for side in (rows.time_s < clip.start_s, rows.time_s >= clip.end_s):
+                own = (wanted.track_id[:, None] == rows.track_id[side]).astype(np.float32)
+                context.append(own @ features[side] / own.sum(axis=1, keepdims=True).clip(min=1))
+    return inputs | ({"context": np.hstack(context)} if context else {})
 
 
-def _in_view(tracks: Rows, time_s: np.ndarray, step_s: float) -> tuple[np.ndarray, np.ndarray]:
-    """The (step, track) pairs at which someone is in view, in order of step.
-
-    A box counts for its nearest step and, where boxes are sparser than steps, for every step
-    within half their interval. A longer gap in a track stays a gap.
-    """
-    reach_s = _interval_s(tracks) / 2 + TIE_S
-    spread = math.ceil(reach_s / step_s)
-    offset = np.arange(-spread, spread + 1)
-    nearest = np.round((tracks.time_s - time_s[0] - TIE_S) / step_s).astype(np.int64)
-    step = np.clip(nearest[:, None] + offset, 0, len(time_s) - 1)
-    counts = (offset == 0) | (abs(time_s[step] - tracks.time_s[:, None]) <= reach_s)
-    pairs = np.unique((step + 1j * tracks.track_id[:, None])[counts])
-    return pairs.real.astype(np.int64), pairs.imag.astype(np.int32)
+def _unions(appearance: Rows, wanted: Rows, reduction: Reduction) -> dict[str, np.ndarray]:
+    """A union box is a crop like a person's, so it is reduced like one."""
+    rows = appearance.people()
+    count, neighbours, width = rows["union_features"].shape
+    features = _flagged(reduction(rows["union_features"].reshape(-1, width)))
+    features = features.reshape(count, neighbours, features.shape[1])
+    return {
+        "union": _nearest(features, rows, wanted, missing=0),
+        "union_track_id": _nearest(rows["union_track_id"], rows, wanted, missing=SCENE),
+    }
 
 
-def _interval_s(tracks: Rows) -> float:
-    """The usual time between a track's boxes, or 0 if none has two."""
-    by_track = tracks.take(np.argsort(tracks.track_id, kind="stable"))
-    gaps_s = np.diff(by_track.time_s)[np.diff(by_track.track_id) == 0]
-    return float(np.median(gaps_s)) if len(gaps_s) else 0.0
+def _flagged(features: np.ndarray) -> np.ndarray:
+    return np.column_stack([features, np.ones(len(features))]).astype(np.float32)
+
+
+def _nearest(values: np.ndarray, rows: Rows, wanted: Rows, missing: int) -> np.ndarray:
+    """The `values` of the nearest of `rows`, for each of the `wanted` tracks and moments."""
+    # A track without rows gets -1, which picks the table's extra row.
+    table = np.concatenate([values, np.full((1, *values.shape[1:]), missing, values.dtype)])
+    return table[nearest_rows(rows, wanted.track_id, wanted.time_s)]

@@ -3,10 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+from safetensors.numpy import load, save
 
-from gac.classifier import Clip
+from gac.classifier import NO_LESSONS, Clip
 from gac.rows import SCENE, Rows
+from gac.stagnet.method import StagNetMethod
 from gac.stagnet.reduction import Reduction, Reductions
+from gac.stagnet.settings import StagNetSettings
 from gac.stagnet.timeline import Timeline
 
 SIZE = (640, 480)
@@ -14,6 +17,7 @@ WIDTHS = {"appearance": 24, "motion": 6}
 EVERY = {"appearance": 4, "motion": 2}
 """Frames between a stage's rows."""
 FRAME_S = 0.1
+DEFAULTS = StagNetSettings()
 
 
 def make_clip(rng, centres, *, start_s=0.0, height=80.0, motion=0.0, look=0.0, widths=WIDTHS):
@@ -91,14 +95,54 @@ def dataset(make, count, seed):
     return [make(rng, label) for label in labels], labels
 
 
-def timelines_of(clips):
-    """Timelines at 0.2 s of the features as they are, neither standardised nor shortened."""
+def timelines_of(clips, settings=DEFAULTS):
+    """Timelines of the features as they are, neither standardised nor shortened."""
     unchanged = {
         stage: Reduction(np.zeros(width), np.ones(width), np.eye(width))
         for stage, width in WIDTHS.items()
+        if stage in settings.stages
     }
-    return [Timeline.of(clip, Reductions(unchanged, unchanged), 0.2) for clip in clips]
+    return [Timeline.of(clip, Reductions(unchanged, unchanged), settings) for clip in clips]
 
 
 def with_rows(clip, **stages):
     return replace(clip, rows={**clip.rows, **stages})
+
+
+def with_unions(rng, clip, neighbours):
+    """Each person lists some of the other tracks at random, with noise for each union box."""
+    rows = clip.rows["appearance"]
+    others = np.full((len(rows), neighbours), SCENE, np.int32)
+    for row in np.flatnonzero(rows.track_id != SCENE):
+        ids = np.setdiff1d(
+            rows.track_id[rows.time_s == rows.time_s[row]], [SCENE, rows.track_id[row]]
+        )
+        others[row, : len(ids)] = rng.permutation(ids)[:neighbours]
+    features = rng.standard_normal((*others.shape, rows["features"].shape[1])).astype(np.float16)
+    columns = rows.columns | {"union_features": features, "union_track_id": others}
+    return with_rows(clip, appearance=replace(rows, columns=columns))
+
+
+def annotate(clip, time_s=0.0, shift=0.0, **labels):
+    """The people of one moment, under other ids and in reverse order. Labels are by track."""
+    rows = clip.rows["tracks"].between(time_s - 0.01, time_s + 0.01).take(slice(None, None, -1))
+    columns = {
+        name: np.full(len(rows), -1, np.int32) for name in ("action", "group", "group_activity")
+    }
+    columns |= {name: np.array(values, np.int32)[rows.track_id] for name, values in labels.items()}
+    return Rows.at(
+        time_s, 100 + np.arange(len(rows)), box=rows["box"] + np.float32(shift), **columns
+    )
+
+
+def fit(clips, labels, settings=DEFAULTS, lessons=NO_LESSONS):
+    """A method fitted with each clip as a group of its own."""
+    method = StagNetMethod(settings)
+    method.fit(clips, labels, np.arange(len(clips)), lessons)
+    return method
+
+
+def restored(method):
+    copy = StagNetMethod(method.settings)
+    copy.restore(load(save(method.tensors())))
+    return copy

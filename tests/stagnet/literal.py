@@ -12,6 +12,7 @@ import torch
 
 def lstm(layer, inputs, steps):
     """The states of an LSTM at the steps in `inputs`. It reads zeros at the others."""
+    layer, normalise = layer.cells, layer.normalise
     weights = layer.weight_ih_l0, layer.weight_hh_l0, layer.bias_ih_l0, layer.bias_hh_l0
     h = c = torch.zeros(1, layer.hidden_size)
     states = {}
@@ -19,7 +20,7 @@ def lstm(layer, inputs, steps):
         x = inputs.get(t, torch.zeros(layer.input_size))
         h, c = torch.lstm_cell(x[None], (h, c), *weights)
         if t in inputs:
-            states[t] = h[0]
+            states[t] = normalise(h[0])
     return states
 
 
@@ -33,14 +34,14 @@ def six(a, b):
 
 def box_features(box, size, levels):
     x1, y1, x2, y2 = box
-    features = [math.log(2 * (x2 - x1) / (y2 - y1))]
+    features = []
     for level in range(levels):
         width, height = size[0] / 2**level, size[1] / 2**level
         for row, column in product(range(2**level), repeat=2):
             across = max(0, min(x2, (column + 1) * width) - max(x1, column * width))
             down = max(0, min(y2, (row + 1) * height) - max(y1, row * height))
             features.append(across * down / (x2 - x1) / (y2 - y1))
-    return torch.tensor(features)
+    return torch.tensor([*features, math.log(2 * (x2 - x1) / (y2 - y1))])
 
 
 def mean(vectors, width):
@@ -52,13 +53,17 @@ def gate(layer, node, edge):
 
 
 def run_graph(graph, attended, spatial, steps):
-    """Eq. 3. `attended[i][t]` and `spatial[i, j][t]` are the inputs; gives `nodes[i][t]`."""
-    zero, pooling = torch.zeros(graph.node_lstm.hidden_size), graph.pooling
+    """Eq. 3. `attended[i][t]` and `spatial[i, j][t]` are the inputs; gives their states."""
+    zero, pooling = torch.zeros(graph.node_lstm.cells.hidden_size), graph.pooling
     edges = {pair: dict.fromkeys(spatial[pair], zero) for pair in spatial}
     nodes = {
         i: lstm(graph.node_lstm, {t: torch.cat([x, zero]) for t, x in attended[i].items()}, steps)
         for i in attended
     }
+    if not graph.rounds:
+        for pair in spatial:
+            alone = {t: torch.cat([x, zero]) for t, x in spatial[pair].items()}
+            edges[pair] = lstm(graph.edge_lstm, alone, steps)
     for _ in range(graph.rounds):
         for i, j in spatial:
             inputs = {}
@@ -76,23 +81,29 @@ def run_graph(graph, attended, spatial, steps):
                         out, back = edges[i, j][t], edges[j, i][t]
                         message = message + gate(pooling.outgoing, node, out) * out
                         message = message + gate(pooling.incoming, node, back) * back
-                inputs[t] = torch.cat([attended[i][t], message])
+                inputs[t] = torch.cat([attended[i][t], graph.normalise(message)])
             nodes[i] = lstm(graph.node_lstm, inputs, steps)
-    return nodes
+    return nodes, edges
 
 
 def run_literally(network, timeline):
-    """The scores, `alpha[track, step]` and `beta[step]` of one timeline, without dropout."""
+    """The scores, `alpha[track, step]`, `beta[step]` and heads of one timeline, without dropout.
+
+    The heads are `actions[track, step]` and `relations[track, other, step]`, if it has those.
+    """
     settings, rows, steps = network.settings, timeline.people, len(timeline)
     hidden = settings.hidden_size
     zero = torch.zeros(hidden)
 
-    boxes, people = {}, {}
+    boxes, people, unions = {}, {}, {}
     for row, (i, t) in enumerate(zip(rows.track_id.tolist(), rows["step"].tolist(), strict=True)):
         box = boxes.setdefault(i, {})[t] = rows["box"][row].tolist()
         features = [box_features(box, timeline.size, settings.pyramid_levels)]
         features += [torch.tensor(rows[stage][row]) for stage in settings.stages]
-        people[i, t] = network.embed_person(torch.cat(features)).relu()
+        people[i, t] = network.embedding.person(torch.cat(features))
+        if "union" in rows.columns:
+            for j, union in zip(rows["union_track_id"][row], rows["union"][row], strict=True):
+                unions[i, j, t] = torch.tensor(union)
     in_view = [[i for i in boxes if t in boxes[i]] for t in range(steps)]
     spatial = {
         (i, j): {t: six(boxes[i][t], boxes[j][t]) for t in boxes[i] if t in boxes[j]}
@@ -124,14 +135,33 @@ def run_literally(network, timeline):
     attended = {
         i: {t: len(in_view[t]) * alpha[i, t] * people[i, t] for t in boxes[i]} for i in boxes
     }
-    nodes = run_graph(network.graph, attended, spatial, steps)
+    no_union = torch.zeros(timeline.widths.get("union", 0))
+    pairs = {
+        (i, j): {
+            t: torch.cat([x, unions.get((i, j, t), no_union)]) for t, x in spatial[i, j].items()
+        }
+        for i, j in spatial
+    }
+    nodes, edges = run_graph(network.graph, attended, pairs, steps)
+
+    heads = {}
+    if "actions" in network.heads:
+        head = network.heads["actions"]
+        heads["actions"] = {(i, t): head(torch.cat([people[i, t], nodes[i][t]])) for i, t in people}
+    if "relations" in network.heads:
+        head = network.heads["relations"]
+        heads["relations"] = {
+            (i, j, t): (head(edges[i, j][t]) + head(edges[j, i][t]))[0] / 2
+            for i, j in edges
+            for t in edges[i, j]
+        }
 
     frames = {}
     for t in range(steps):
         scene = torch.cat([torch.tensor(timeline.scene[stage][t]) for stage in settings.stages])
         strongest = torch.stack([nodes[i][t] for i in in_view[t]] or [zero]).amax(0)
         weighted = sum((alpha[i, t] * nodes[i][t] for i in in_view[t]), zero)
-        frames[t] = torch.cat([network.embed_scene(scene).relu(), strongest, weighted])
+        frames[t] = torch.cat([network.embedding.scene(scene), strongest, weighted])
 
     attention = network.temporal_attention
     past, states = lstm(attention.lstm, frames, steps), lstm(network.scene_lstm, frames, steps)
@@ -140,4 +170,4 @@ def run_literally(network, timeline):
         for t in range(steps)
     ]
     scores = sum(beta[t] * network.group_head(states[t]) for t in range(steps)) / sum(beta)
-    return scores, alpha, torch.cat(beta)
+    return scores, alpha, torch.cat(beta), heads

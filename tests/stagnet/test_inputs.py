@@ -1,15 +1,18 @@
 """From stored rows to chunks: reduction, alignment and cropping."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from gac.errors import GacError
 from gac.rows import Rows
-from gac.stagnet.batch import Chunk, covering_chunks, random_chunk
+from gac.stagnet.alignment import nearest_rows
+from gac.stagnet.batch import Chunk, chunk_along, covering_chunks
 from gac.stagnet.reduction import Reduction
 from gac.stagnet.settings import StagNetSettings
-from gac.stagnet.timeline import nearest_rows
-from tests.stagnet.clips import make_clip, timelines_of, wander, with_rows
+from gac.stagnet.targets import targets
+from tests.stagnet.clips import annotate, make_clip, timelines_of, wander, with_rows, with_unions
 
 
 @pytest.fixture
@@ -89,5 +92,51 @@ def test_chunks_of_a_long_clip_are_full_and_reach_every_step(rng):
     (timeline,) = timelines_of([make_clip(rng, wander(rng, 20, 2))])
     covering = [chunk.steps for chunk in covering_chunks(timeline, settings)]
     assert covering == [slice(0, 4), slice(3, 7), slice(6, 10)]
-    crops = [random_chunk(timeline, settings, rng).steps for _ in range(100)]
+    crops = [chunk_along(timeline, rng.random(), settings).steps for _ in range(100)]
     assert {(crop.start, crop.stop) for crop in crops} == {(i, i + 4) for i in range(7)}
+
+
+def test_context_is_read_but_the_steps_stay_inside_the_clip(rng):
+    centres = wander(rng, 30, 2)
+    centres[10:, 1] = np.nan  # Track 1 has left before the clip.
+    clip = replace(make_clip(rng, centres), start_s=1.0, end_s=1.95)
+    (timeline,) = timelines_of([clip], StagNetSettings(context_s=1, appearance_components=0))
+    assert timeline.time_s == pytest.approx([1, 1.2, 1.4, 1.6, 1.8])
+    assert set(timeline.people.track_id) == {0}
+    motion = clip.rows["motion"]
+    for track, context in ((0, timeline.people["context"]), (-1, timeline.scene["context"])):
+        own = motion["features"][motion.track_id == track].astype(float)
+        assert context[2] == pytest.approx([*own[:5].mean(0), 1, *own[10:].mean(0), 1], abs=1e-5)
+
+
+def test_travel_of_a_walker_and_a_bystander_under_a_panning_camera(rng):
+    time_s = np.arange(21)[:, None] / 10
+    x = 300 + 8 * time_s + np.maximum(time_s - 1, 0) * [80, 0]  # One sets off, a height a second.
+    clip = make_clip(rng, np.stack([x, np.full_like(x, 200)], -1))
+    settings = StagNetSettings(pixels=False, context_s=1)
+    (timeline,) = timelines_of([replace(clip, start_s=1.0, end_s=1.1)], settings)
+    _, before, after, _ = timeline.people["travel"].reshape(2, 4, 8).swapaxes(0, 1)
+    # Along x in heights a second: as seen, and against the crowd.
+    assert np.sinh(before[:, [0, 3]]) / 10 == pytest.approx(
+        np.array([[0.1, 0], [0.1, 0]]), abs=1e-4
+    )
+    assert np.sinh(after[:, [0, 3]]) / 10 == pytest.approx(
+        np.array([[1.1, 0.5], [0.1, -0.5]]), abs=1e-4
+    )
+    assert after[:, 6:] == pytest.approx(np.array([[0, 1], [0, 1]]), abs=1e-4)
+
+
+def test_without_neighbours_there_are_no_union_inputs(rng):
+    clip = make_clip(rng, wander(rng, 4, 3))
+    lines = timelines_of([clip, with_unions(rng, clip, 0), with_unions(rng, clip, 2)])
+    assert [line.widths.get("union") for line in lines] == [None, None, 25]
+
+
+def test_each_step_learns_from_the_nearest_annotated_moment(rng):
+    clip = make_clip(rng, np.tile([[100.0, 100], [300, 100]], (10, 1, 1)))
+    early = annotate(clip, 0.1, shift=[0, 8, 4, 0], action=[3, 4])
+    late = annotate(clip, 0.8, action=[5, 6]).take(slice(1))  # Only track 1.
+    found = targets(timelines_of([clip])[0], clip.rows["tracks"], Rows.concat([early, late]))
+    assert found["action"].reshape(5, 2).T.tolist() == [[3, 3, 3, -1, -1], [4, 4, 4, 6, 6]]
+    assert found["offset"][0] == pytest.approx([0, 8 / 80, 4 / 32, 0, 1])
+    assert found["offset"][-2:].tolist() == [[0, 0, 0, 0, 0], [0, 0, 0, 0, 1]]

@@ -1,22 +1,25 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cache
 
 import numpy as np
 import pytest
 import torch
-from safetensors.numpy import load, save
+from safetensors.numpy import save
 
+from gac.classifier import Clip, Lessons
 from gac.rows import SCENE
-from gac.stagnet.method import StagNetMethod
-from gac.stagnet.settings import StagNetSettings
+from gac.stagnet.settings import PRESETS, StagNetSettings
 from tests.stagnet.clips import (
     WIDTHS,
+    annotate,
     dataset,
+    fit,
     make_clip,
     near_or_far,
     one_moment,
     one_of_five,
     ragged_clip,
+    restored,
     this_then_that,
     wander,
 )
@@ -24,12 +27,6 @@ from tests.stagnet.clips import (
 pytestmark = pytest.mark.filterwarnings("error")
 
 SETTINGS = StagNetSettings()
-
-
-def fit(clips, labels, settings=SETTINGS):
-    method = StagNetMethod(settings)
-    method.fit(clips, labels, np.arange(len(clips)))
-    return method
 
 
 @cache
@@ -40,12 +37,6 @@ def trained_on(make):
 def accuracy(method, make):
     clips, labels = dataset(make, 100, seed=1)
     return np.mean(method.predict(clips).probabilities.argmax(axis=1) == labels)
-
-
-def restored(method):
-    copy = StagNetMethod(method.settings)
-    copy.restore(load(save(method.tensors())))
-    return copy
 
 
 @pytest.mark.parametrize("make", [near_or_far, one_of_five, this_then_that, one_moment])
@@ -89,21 +80,50 @@ def test_minutes_of_video_are_read_in_bounded_batches_to_the_end():
     assert np.max(shapes, axis=0).tolist() == [SETTINGS.batch_size, SETTINGS.max_steps]
 
 
-def test_awkward_clips_train_and_score_each_by_itself():
+@pytest.mark.parametrize("preset", [{}, PRESETS["boxes"]["stagnet"]], ids=["video", "boxes"])
+def test_awkward_clips_train_and_score_each_by_itself(preset):
     rng = np.random.default_rng(4)
     shapes = [(1, 0), (1, 1), (9, 0), (30, 30), (700, 3)]
     clips = [ragged_clip(rng, *shape, start_s=7.3) for shape in shapes]
     clips.append(make_clip(rng, np.zeros((4, 3, 2)), height=0.0))
     clips.append(replace(make_clip(rng, -wander(rng, 4, 2)), size=(1, 1), end_s=0.35))
-    method = fit(clips, np.arange(7) % 3, StagNetSettings(epochs=2, batch_size=4))
+    labels = dict.fromkeys(("action", "group", "group_activity"), np.arange(30) % 2)
+    people = [annotate(clip, clip.start_s, shift=2, **labels) for clip in clips]
+    lessons = Lessons(people, 2, 2, teams=np.array([[0, 1], [1, 0], [2, 2]]))
+    settings = StagNetSettings(**preset | {"epochs": 1, "batch_size": 4})
+    method = fit(clips, np.arange(7) % 3, settings, lessons)
 
     together = method.predict(clips)
     assert together.probabilities.sum(axis=1) == pytest.approx(np.ones(7))
+    assert len(together.details) == 6
+    for rows in together.details.values():
+        assert all(np.isfinite(values).all() for values in rows.columns.values())
     for row, clip in enumerate(clips):
         alone = method.predict([clip])
         assert alone.probabilities[0] == pytest.approx(together.probabilities[row], abs=1e-5)
         assert clip.start_s <= together.key_time_s[row] < clip.end_s
         assert together.key_track[row] in (set(clip.rows["tracks"].track_id) or {SCENE})
+
+
+def test_attention_has_each_step_of_a_long_clip_once_and_adds_up():
+    rng = np.random.default_rng(5)
+    clip = replace(make_clip(rng, wander(rng, 120, 3)), start_s=1.0, end_s=11.0)
+    rows = trained_on(one_of_five).predict([clip]).details["attention"]
+    assert rows.track_id.tolist() == [SCENE, 0, 1, 2] * 50
+    assert rows.scene().time_s == pytest.approx(1 + 0.2 * np.arange(50))
+    assert rows.scene()["weight"].sum() == pytest.approx(1)
+    assert rows.people()["weight"].reshape(50, 3).sum(1) == pytest.approx(np.ones(50))
+
+
+def test_boxes_alone_learn_a_class_that_lies_after_the_clip():
+    def make(rng, label):
+        centres = wander(rng, 12, 1)
+        centres[4:, :, 0] += 8 * label * np.arange(8)[:, None]
+        return Clip(0.0, 0.2, (640, 480), {"tracks": make_clip(rng, centres).rows["tracks"]})
+
+    settings = StagNetSettings(**PRESETS["boxes"]["stagnet"] | {"epochs": 15})
+    assert settings.stages == ()
+    assert accuracy(fit(*dataset(make, 32, seed=0), settings), make) >= 0.95
 
 
 def test_two_clips_a_class_are_enough_to_fit():
@@ -113,7 +133,9 @@ def test_two_clips_a_class_are_enough_to_fit():
 
 def test_a_model_survives_safetensors():
     method, (clips, _) = trained_on(one_of_five), dataset(one_of_five, 10, seed=5)
-    np.testing.assert_equal(vars(restored(method).predict(clips)), vars(method.predict(clips)))
+    before, after = method.predict(clips), restored(method).predict(clips)
+    np.testing.assert_equal(asdict(after), asdict(before))
+    assert list(after.details) == ["attention"]
 
 
 def test_the_seed_alone_decides_and_global_generators_are_left_as_found(monkeypatch):
