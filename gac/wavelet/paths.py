@@ -40,13 +40,21 @@ def inner_paths(contour: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     sides = np.empty((points, padded), np.float32)
     convex = np.empty(points, np.bool_)
-    lengths = np.zeros((points, padded), np.float32)
-    first = np.zeros((points, padded), np.int32)
     _find_sides(grid[0], grid[1], sides, convex)
-    _walk_outline(ring[0], ring[1], lengths, first)
-    _add_sight_lines(ring[0], ring[1], grid[0], grid[1], sides, convex, lengths, first)
-    _bend_paths(convex, lengths, first)
-    return lengths[:, :points].copy(), first[:, :points].copy()
+
+    # A route is one integer: its length in the high bits, and the vertex that it heads for in the
+    # low ones. Taking the least of two then keeps both, several times faster than a choice would.
+    heading_bits = (points - 1).bit_length()
+    along = np.append(0, np.hypot(*np.diff(ring[:, : points + 1])).cumsum(dtype=np.float64))
+    unit = (along[-1] or 1.0) / 2 ** (30 - heading_bits)
+    x, y = ring / np.float64(unit)
+    routes = np.zeros((points, padded), np.int32)
+    _walk_outline(np.rint(along / unit).astype(np.int32), heading_bits, routes)
+    _add_sight_lines(x, y, grid[0], grid[1], sides, convex, heading_bits, routes)
+    _bend_routes(convex, heading_bits, routes)
+    routes = routes[:, :points]
+    lengths = (routes >> heading_bits).astype(np.float32) * np.float32(unit)
+    return lengths, routes & (2**heading_bits - 1)
 
 
 def winding(contour: np.ndarray) -> int:
@@ -67,21 +75,17 @@ def _find_sides(x: np.ndarray, y: np.ndarray, sides: np.ndarray, convex: np.ndar
 
 
 @kernel
-def _walk_outline(x: np.ndarray, y: np.ndarray, lengths: np.ndarray, first: np.ndarray) -> None:
-    """Start each path as the shorter way round the outline."""
-    points = len(lengths)
-    along = np.zeros(points + 1, np.float32)
-    for k in range(points):
-        along[k + 1] = along[k] + np.hypot(x[k + 1] - x[k], y[k + 1] - y[k])
+def _walk_outline(along: np.ndarray, heading_bits: int, routes: np.ndarray) -> None:
+    """Start each route as the shorter way round the outline."""
+    points = len(routes)
     perimeter = along[points]
     for i in range(points):
         here, after, before = along[i], (i + 1) % points, (i - 1) % points
         for j in range(points):
             forward = along[j] - here if j >= i else along[j] - here + perimeter
             backward = perimeter - forward
-            lengths[i, j] = min(forward, backward)
-            first[i, j] = after if forward < backward else before
-        first[i, i] = i
+            routes[i, j] = min(forward << heading_bits | after, backward << heading_bits | before)
+        routes[i, i] = i
 
 
 @kernel
@@ -92,8 +96,8 @@ def _add_sight_lines(
     grid_y: np.ndarray,
     sides: np.ndarray,
     convex: np.ndarray,
-    lengths: np.ndarray,
-    first: np.ndarray,
+    heading_bits: int,
+    routes: np.ndarray,
 ) -> None:
     """Join the vertices whose chord leaves both of them inwards and crosses no edge.
 
@@ -102,44 +106,43 @@ def _add_sight_lines(
     points, padded = sides.shape
     for j in range(points):
         for i in range(j - 1):
-            if not (_is_inwards(sides, convex, i, j) and _is_inwards(sides, convex, j, i)):
+            before_i = i - 1 if i else points - 1
+            if not (
+                _is_inwards(convex[i], sides[j, before_i], sides[j, i])
+                & _is_inwards(convex[j], sides[i, j - 1], sides[i, j])
+            ):
                 continue
             dx, dy = grid_x[j] - grid_x[i], grid_y[j] - grid_y[i]
             level = dx * grid_y[i] - dy * grid_x[i]
-            crossed = False
+            crossing = np.float32(0)
             for k in range(padded):
                 starts_left = dx * grid_y[k] - dy * grid_x[k] > level
                 ends_left = dx * grid_y[k + 1] - dy * grid_x[k + 1] > level
-                crossed |= (starts_left != ends_left) & (sides[i, k] * sides[j, k] < np.float32(0))
-            if not crossed:
-                dx, dy = x[j] - x[i], y[j] - y[i]
-                lengths[i, j] = lengths[j, i] = np.sqrt(dx * dx + dy * dy)
-                first[i, j], first[j, i] = j, i
+                apart = min(sides[i, k] * sides[j, k], np.float32(0))
+                crossing -= apart if starts_left != ends_left else np.float32(0)
+            if crossing == 0:
+                length = int(np.sqrt((x[j] - x[i]) ** 2 + (y[j] - y[i]) ** 2) + 0.5)
+                routes[i, j], routes[j, i] = length << heading_bits | j, length << heading_bits | i
 
 
 @kernel
-def _is_inwards(sides: np.ndarray, convex: np.ndarray, corner: int, target: int) -> bool:
-    """Whether the way from one vertex to another starts within the polygon's angle there."""
-    before = corner - 1 if corner else len(convex) - 1
-    inside_before, inside_after = sides[target, before] > 0, sides[target, corner] > 0
-    return inside_before & inside_after if convex[corner] else inside_before | inside_after
+def _is_inwards(convex: bool, side_before: np.float32, side_after: np.float32) -> bool:
+    """Whether a point lies within a vertex's angle, given its sides of the vertex's two edges."""
+    return (min(side_before, side_after) if convex else max(side_before, side_after)) > 0
 
 
 @kernel
-def _bend_paths(convex: np.ndarray, lengths: np.ndarray, first: np.ndarray) -> None:
+def _bend_routes(convex: np.ndarray, heading_bits: int, routes: np.ndarray) -> None:
     """Run Floyd-Warshall, leaving out the convex vertices, round which a taut path never bends."""
-    points, padded = lengths.shape
-    onward = np.empty(padded, np.float32)
+    points, padded = routes.shape
+    onward = np.empty(padded, np.int32)
     for pivot in range(points):
         if convex[pivot]:
             continue
         for j in range(padded):
-            onward[j] = lengths[pivot, j]
+            onward[j] = routes[pivot, j] >> heading_bits << heading_bits
         for i in range(points):
-            to_pivot, heading = lengths[i, pivot], first[i, pivot]
-            for j in range(padded):
-                known, known_heading = lengths[i, j], first[i, j]
-                bent = to_pivot + onward[j]
-                lengths[i, j] = min(known, bent)
-                # Arithmetic, since a choice would compile to a masked store, which is slow on AMD.
-                first[i, j] = known_heading ^ ((known_heading ^ heading) & -np.int32(bent < known))
+            if i != pivot:
+                to_pivot = routes[i, pivot]
+                for j in range(padded):
+                    routes[i, j] = min(routes[i, j], np.int32(to_pivot + onward[j]))

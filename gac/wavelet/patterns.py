@@ -66,7 +66,7 @@ def pattern_size(improved: bool) -> int:
 @kernel
 def describe_band(band: np.ndarray, width: int, improved: bool, pattern: np.ndarray) -> None:
     """`band_pattern` for other kernels: of a flat band, into a `pattern` of zeros."""
-    codes = np.empty(len(band), np.uint8)
+    codes = np.empty(len(band), np.uint32)
     _encode(band, width, improved, codes)
     tallies = np.zeros((TALLIES, 256), np.int32)
     rows, columns = len(band) // width - 2, width - 2
@@ -92,40 +92,52 @@ def describe_band(band: np.ndarray, width: int, improved: bool, pattern: np.ndar
 def _encode(band: np.ndarray, width: int, improved: bool, codes: np.ndarray) -> None:
     """Set `codes[i]` to the unrotated code of the 3x3 block whose top left pixel is `band[i]`.
 
-    One run over the flat band vectorises best. Blocks that wrap round a row's end mean nothing.
+    Long runs over the flat band vectorise best, and two short loops pipeline better than one.
+    Blocks that wrap round a row's end mean nothing.
     """
     top, middle, bottom = band, band[width:], band[2 * width :]
-    for i in range(len(bottom) - 2):
-        ring = (
-            top[i],
-            top[i + 1],
-            top[i + 2],
-            middle[i + 2],
-            bottom[i + 2],
-            bottom[i + 1],
-            bottom[i],
-            middle[i],
-        )
-        if improved:
-            threshold = _ilbp_threshold(ring)
-        else:
-            threshold = middle[i + 1] - _tolerance(middle[i + 1])
+    thresholds = np.empty(len(band), np.float32)
+    blocks = len(bottom) - 2
+    if improved:
+        for i in range(blocks):
+            thresholds[i] = _ilbp_threshold(_ring(top, middle, bottom, i))
+    else:
+        for i in range(blocks):
+            thresholds[i] = middle[i + 1] - _tolerance(middle[i + 1])
+    for i in range(blocks):
+        ring = _ring(top, middle, bottom, i)
         code = np.int32(0)
-        for bit in range(8):
-            code |= np.int32(ring[bit] > threshold) << bit
+        for k in range(8):
+            code = np.int32(code + code + (ring[7 - k] > thresholds[i]))
         codes[i] = code
+
+
+@kernel
+def _ring(top: np.ndarray, middle: np.ndarray, bottom: np.ndarray, i: int) -> tuple:
+    left, centre, right = np.uint64(i), np.uint64(i + 1), np.uint64(i + 2)
+    return (
+        top[left],
+        top[centre],
+        top[right],
+        middle[right],
+        bottom[right],
+        bottom[centre],
+        bottom[left],
+        middle[left],
+    )
 
 
 @kernel
 def _ilbp_threshold(ring: tuple) -> np.float32:
     """m - s / 2, or where the ring is flat a value that nothing exceeds."""
-    mean = squares = np.float32(0)
-    for k in range(8):
-        mean += ring[k]
-    mean *= np.float32(1 / 8)
-    for k in range(8):
-        squares += (ring[k] - mean) * (ring[k] - mean)
-    spread = np.sqrt(squares * np.float32(1 / 8))
+    # Moments about one of the values need a single pass, and lose no precision to the mean.
+    first = second = np.float32(0)
+    for k in range(1, 8):
+        offset = ring[k] - ring[0]
+        first += offset
+        second += offset * offset
+    first *= np.float32(1 / 8)
+    mean, spread = ring[0] + first, np.sqrt(second * np.float32(1 / 8) - first * first)
     return mean - spread * np.float32(1 / 2) if spread > _tolerance(mean) else np.float32(np.inf)
 
 
@@ -156,9 +168,9 @@ def _direction(band: np.ndarray, width: int) -> tuple[float, float]:
 
 
 def _codes(band: np.ndarray, improved: bool) -> np.ndarray:
-    codes = np.empty(band.shape, np.uint8)
+    codes = np.empty(band.shape, np.uint32)
     _encode(_flat(band), band.shape[1], improved, codes.reshape(-1))
-    return codes[:-2, :-2]
+    return codes[:-2, :-2].astype(np.uint8)
 
 
 def _flat(band: np.ndarray) -> np.ndarray:

@@ -26,8 +26,14 @@ COLOUR_BITS = 3
 STRIPS = 4
 """Colours are counted in horizontal strips, since clothes and background both change with height."""
 
+ROUNDS = 2
+"""Times that the person's colours are counted: first by place alone, then by the last result."""
+
+COLOUR_WEIGHT = 2
+"""The power of the colours' likelihood ratio. Each count holds some of the other, which dulls it."""
+
 MIN_CONTRAST = 0.1
-"""The least mean departure of a pixel's colour evidence from even, below which nobody stands out."""
+"""Nobody stands out if the colours of person and background differ in a smaller share than this."""
 
 MIN_AREA_SHARE = 0.05
 """A smaller part of the box than this is a speck, not a person."""
@@ -67,14 +73,17 @@ def person_chance(flanked: np.ndarray, width: int) -> np.ndarray:
     everything = np.bincount(colours.ravel(), minlength=STRIPS << 3 * COLOUR_BITS)
     colours = np.ascontiguousarray(colours[inside])
 
-    prior = body_prior(height, width)
-    person = np.bincount(colours.ravel(), prior.ravel(), len(everything))
-    person, background = (_shares(counts) for counts in (person, everything - person))
-    evidence = (person / (person + background)).astype(np.float32)[colours]
-    if abs(evidence - 0.5).mean() < MIN_CONTRAST / 2:
-        return np.zeros_like(prior)
-    odds = prior * evidence
-    return odds / (odds + (1 - prior) * (1 - evidence))
+    chance = prior = body_prior(height, width)
+    prior_odds = prior / (1 - prior)
+    for _ in range(ROUNDS):
+        person = np.bincount(colours.ravel(), chance.ravel(), len(everything))
+        person_shares, background_shares = _shares(person), _shares(everything - person)
+        if abs(person_shares - background_shares).sum() / (2 * STRIPS) < MIN_CONTRAST:
+            return np.zeros_like(prior)
+        ratios = (person_shares / background_shares).astype(np.float32) ** COLOUR_WEIGHT
+        odds = prior_odds * ratios.take(colours)
+        chance = odds / (1 + odds)
+    return chance
 
 
 @cache
