@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 from scipy.special import softmax
 
-from gac.classifier import Clip, Prediction
+from gac.classifier import NO_LESSONS, Clip, Lessons, Prediction
 from gac.metric.estimator import CayleyKleinClassifier
 from gac.metric.pooling import Blocks, block_weights, concatenate, pool
 from gac.metric.reduction import Reduction
@@ -38,7 +38,13 @@ class CayleyKleinMethod:
         shared = self._metric.get_params().keys() & asdict(settings).keys()
         self._metric.set_params(**{name: getattr(settings, name) for name in shared})
 
-    def fit(self, clips: Sequence[Clip], labels: np.ndarray, groups: np.ndarray) -> None:
+    def fit(
+        self,
+        clips: Sequence[Clip],
+        labels: np.ndarray,
+        groups: np.ndarray,
+        lessons: Lessons = NO_LESSONS,
+    ) -> None:
         """Fit the codebook, the reduction and the metric, in that order, on these clips alone."""
         random = np.random.default_rng(self.settings.seed)
         order = _classes_in_turn(labels, random)

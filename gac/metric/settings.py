@@ -68,7 +68,13 @@ class CayleyKleinSettings:
 
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "paper": {
-        "cayley-klein": {"per_class": True, "neighbours": 1, "scene_weight": 0.0},
+        "cayley-klein": {
+            "per_class": True,
+            "neighbours": 1,
+            "scene_weight": 0.0,
+            "balanced": False,
+            "shrinkage": 0.0,
+        },
         "wavelet": {"pool": "frame", "change": False},
     },
 }
