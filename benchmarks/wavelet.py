@@ -16,7 +16,7 @@ from tests.wavelet.figures import BOX, person_mask, street
 
 LEVELS, POINTS = 3, 150
 SIZES = {"small": (64, 32), "default": (128, 64), "large": (256, 128)}
-ROUNDS = 7
+ROUNDS, CROPS_PER_ROUND = 5, 4
 MANY = 1000
 
 Crop = tuple[np.ndarray, np.ndarray]
@@ -28,8 +28,8 @@ def run(data: Path | None) -> dict:
     with threadpool_limits(1):
         sizes = {name: _compare(size) for name, size in SIZES.items()}
         crops = [_crop(SIZES["default"], seed) for seed in range(MANY)]
-        one_ms = _milliseconds(_ours, crops[0])
-        many_ms = sum(_milliseconds(_ours, crop) for crop in crops) / MANY
+        one_ms = _milliseconds(_ours, crops[:1])
+        many_ms = _milliseconds(_ours, crops)
     return {
         "ratio": sizes["default"]["ratio"],
         "sizes": sizes,
@@ -39,10 +39,10 @@ def run(data: Path | None) -> dict:
 
 
 def _compare(size: tuple[int, int]) -> dict:
-    crops = [_crop(size, seed) for seed in range(ROUNDS)]
+    crops = [_crop(size, seed) for seed in range(CROPS_PER_ROUND)]
     _ours(crops[0])  # Compiles, or loads what was compiled.
     # Taking turns gives both the same share of whatever else the machine is doing.
-    times = [(_milliseconds(_ours, crop), _milliseconds(_oracle, crop)) for crop in crops]
+    times = [(_milliseconds(_ours, crops), _milliseconds(_oracle, crops)) for _ in range(ROUNDS)]
     ours_ms, oracle_ms = np.median(times, axis=0).tolist()
     return {"crop": list(size), "ms": ours_ms, "oracle_ms": oracle_ms, "ratio": oracle_ms / ours_ms}
 
@@ -63,11 +63,13 @@ def _ours(crop: Crop) -> object:
 
 def _oracle(crop: Crop) -> object:
     luma, flanked = crop
-    chance = person_chance(flanked, luma.shape[1])
-    return oracle.texture(luma, LEVELS), oracle.shape_descriptors(chance, LEVELS, POINTS)
+    contours = oracle.contours(flanked, luma.shape[1], LEVELS, POINTS)
+    return oracle.texture(luma, LEVELS), [oracle.idsc(contour) for contour in contours]
 
 
-def _milliseconds(describe: Callable[[Crop], object], crop: Crop) -> float:
+def _milliseconds(describe: Callable[[Crop], object], crops: list[Crop]) -> float:
+    """The mean for a crop."""
     start_s = time.process_time()
-    describe(crop)
-    return (time.process_time() - start_s) * 1000
+    for crop in crops:
+        describe(crop)
+    return (time.process_time() - start_s) * 1000 / len(crops)

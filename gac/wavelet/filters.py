@@ -43,7 +43,7 @@ def filter_bank(levels: int) -> FilterBank:
 
     low, _, high, _ = (np.ravel(values) for values in biort("near_sym_b"))
     taps[0, ..., : len(high)] = np.pad(low, (len(high) - len(low)) // 2), high
-    delays[0] = np.arange(TAPS) - len(high) // 2 + np.array([[0], [1]])
+    delays[0] = np.arange(TAPS) - len(high) // 2
 
     low_a, low_b, _, _, high_a, high_b, _, _ = (np.ravel(values) for values in qshift("qshift_b"))
     length = len(low_a)
@@ -52,6 +52,8 @@ def filter_bank(levels: int) -> FilterBank:
         taps[level, [0, 2 ** (level - 1)], 1, :, :length] = low_b, high_b
         # Dilated instead of subsampled, and centred so that bands line up with the image.
         delays[level] = (2 * np.arange(TAPS) - (length - 1)) * 2 ** (level - 1)
+    # Tree b's lag is left to the second stage, if there is one, so the first is computed once.
+    delays[min(1, levels - 1), 1] += 1
 
     bank = FilterBank(taps, delays)
     # Negating tree b mirrors a band's spectrum. Put them all on the positive side.
@@ -65,7 +67,7 @@ def filter_bank(levels: int) -> FilterBank:
 
 
 def leaf_of(rank: int) -> int:
-    """The leaf with the `rank`-th lowest pass band: a Gray code, as a high pass mirrors the rest."""
+    """The leaf with the `rank`-th lowest pass band: a Gray code, as high passes mirror."""
     return rank ^ (rank >> 1)
 
 

@@ -59,7 +59,7 @@ def _contexts(
     turns = np.where(borders <= np.pi, 1 - np.cos(borders), 3 + np.cos(borders)).astype(np.float32)
 
     counts = np.zeros((shapes, points, distance_bins * angle_bins), np.float32)
-    for contour, histograms in zip(contours.astype(np.float32), counts, strict=True):
+    for contour, histograms in zip(contours.astype(np.float32, order="C"), counts, strict=True):
         lengths, first = find_paths(contour)
         radii = rings * (lengths.sum() / np.float32(points * (points - 1)))
         x, y = contour.T.copy()

@@ -27,7 +27,7 @@ class TextureLayout:
         return self.bands * (self.bins + self.direction_size)
 
     def split(self, texture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Give (..., width) as histograms (..., bands, bins) and directions (..., bands, 2 or 0)."""
+        """Split (..., width): histograms (..., bands, bins) and directions (..., bands, 2 or 0)."""
         blocks = texture.reshape(*texture.shape[:-1], self.bands, self.bins + self.direction_size)
         return blocks[..., : self.bins], blocks[..., self.bins :]
 

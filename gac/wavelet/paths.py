@@ -29,38 +29,48 @@ def inner_paths(contour: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     points = len(contour)
     padded = -(-points // LANES) * LANES
-    ring = np.empty((2, padded + 1), np.float32)
-    ring[:] = contour[0, :, None]  # Closes the ring; the edges after that have no length.
-    ring[:, :points] = contour.T
-
-    low, high = ring.min(axis=1, keepdims=True), ring.max(axis=1, keepdims=True)
-    radius = float((high - low).max()) / 2 or 1.0
-    grid = np.rint((ring - (low + high) / 2) / radius * GRID_RADIUS)
-    grid[1] *= winding(contour)
-
-    sides = np.empty((points, padded), np.float32)
-    convex = np.empty(points, np.bool_)
+    contour = np.ascontiguousarray(contour, np.float32)
+    grid = np.empty((2, padded + 1), np.float32)
+    sides, convex = np.empty((points, padded), np.float32), np.empty(points, np.bool_)
+    _snap(contour, grid)
     _find_sides(grid[0], grid[1], sides, convex)
 
     # A route is one integer: its length in the high bits, and the vertex that it heads for in the
     # low ones. Taking the least of two then keeps both, several times faster than a choice would.
     heading_bits = (points - 1).bit_length()
-    along = np.append(0, np.hypot(*np.diff(ring[:, : points + 1])).cumsum(dtype=np.float64))
-    unit = (along[-1] or 1.0) / 2 ** (30 - heading_bits)
-    x, y = ring / np.float64(unit)
     routes = np.zeros((points, padded), np.int32)
-    _walk_outline(np.rint(along / unit).astype(np.int32), heading_bits, routes)
-    _add_sight_lines(x, y, grid[0], grid[1], sides, convex, heading_bits, routes)
+    unit = _walk_outline(contour, heading_bits, routes)
+    _add_sight_lines(contour, unit, grid[0], grid[1], sides, convex, heading_bits, routes)
     _bend_routes(convex, heading_bits, routes)
-    routes = routes[:, :points]
-    lengths = (routes >> heading_bits).astype(np.float32) * np.float32(unit)
-    return lengths, routes & (2**heading_bits - 1)
+    lengths, first = np.empty((points, points), np.float32), np.empty((points, points), np.int32)
+    _unpack(routes, heading_bits, unit, lengths, first)
+    return lengths, first
 
 
+@kernel
 def winding(contour: np.ndarray) -> int:
     """1 if a (points, 2) contour turns from the x axis towards the y axis, else -1."""
-    x, y = (contour - contour[0]).T
-    return 1 if x[:-1] @ y[1:] >= y[:-1] @ x[1:] else -1
+    area = 0.0
+    for i in range(len(contour)):
+        area += (contour[i - 1, 0] - contour[i, 0]) * (contour[i - 1, 1] + contour[i, 1])
+    return 1 if area >= 0 else -1
+
+
+@kernel
+def _snap(contour: np.ndarray, grid: np.ndarray) -> None:
+    """Put the contour on the grid, with a winding of 1, and repeat its first vertex to the end."""
+    points = len(contour)
+    left = right = contour[0, 0]
+    top = bottom = contour[0, 1]
+    for i in range(points):
+        left, right = min(left, contour[i, 0]), max(right, contour[i, 0])
+        top, bottom = min(top, contour[i, 1]), max(bottom, contour[i, 1])
+    scale = 2 * GRID_RADIUS / max(right - left, bottom - top, 1e-30)
+    sense = winding(contour)
+    for k in range(grid.shape[1]):
+        i = k if k < points else 0
+        grid[0, k] = np.rint((contour[i, 0] - (left + right) / 2) * scale)
+        grid[1, k] = np.rint((contour[i, 1] - (top + bottom) / 2) * scale) * sense
 
 
 @kernel
@@ -75,10 +85,17 @@ def _find_sides(x: np.ndarray, y: np.ndarray, sides: np.ndarray, convex: np.ndar
 
 
 @kernel
-def _walk_outline(along: np.ndarray, heading_bits: int, routes: np.ndarray) -> None:
-    """Start each route as the shorter way round the outline."""
+def _walk_outline(contour: np.ndarray, heading_bits: int, routes: np.ndarray) -> float:
+    """Start each route as the shorter way round the outline. Give their unit of length."""
     points = len(routes)
-    perimeter = along[points]
+    walked = np.zeros(points + 1)
+    for i in range(points):
+        walked[i + 1] = walked[i] + _distance(contour, i, (i + 1) % points)
+    perimeter = 1 << (30 - heading_bits)
+    unit = max(walked[points], 1e-30) / perimeter
+    along = np.empty(points, np.int32)
+    for i in range(points):
+        along[i] = walked[i] / unit + 0.5
     for i in range(points):
         here, after, before = along[i], (i + 1) % points, (i - 1) % points
         for j in range(points):
@@ -86,12 +103,19 @@ def _walk_outline(along: np.ndarray, heading_bits: int, routes: np.ndarray) -> N
             backward = perimeter - forward
             routes[i, j] = min(forward << heading_bits | after, backward << heading_bits | before)
         routes[i, i] = i
+    return unit
+
+
+@kernel
+def _distance(contour: np.ndarray, i: int, j: int) -> np.float32:
+    dx, dy = contour[j, 0] - contour[i, 0], contour[j, 1] - contour[i, 1]
+    return np.sqrt(dx * dx + dy * dy)
 
 
 @kernel
 def _add_sight_lines(
-    x: np.ndarray,
-    y: np.ndarray,
+    contour: np.ndarray,
+    unit: float,
     grid_x: np.ndarray,
     grid_y: np.ndarray,
     sides: np.ndarray,
@@ -121,7 +145,7 @@ def _add_sight_lines(
                 apart = min(sides[i, k] * sides[j, k], np.float32(0))
                 crossing -= apart if starts_left != ends_left else np.float32(0)
             if crossing == 0:
-                length = int(np.sqrt((x[j] - x[i]) ** 2 + (y[j] - y[i]) ** 2) + 0.5)
+                length = int(_distance(contour, i, j) / unit + 0.5)
                 routes[i, j], routes[j, i] = length << heading_bits | j, length << heading_bits | i
 
 
@@ -146,3 +170,13 @@ def _bend_routes(convex: np.ndarray, heading_bits: int, routes: np.ndarray) -> N
                 to_pivot = routes[i, pivot]
                 for j in range(padded):
                     routes[i, j] = min(routes[i, j], np.int32(to_pivot + onward[j]))
+
+
+@kernel
+def _unpack(
+    routes: np.ndarray, heading_bits: int, unit: float, lengths: np.ndarray, first: np.ndarray
+) -> None:
+    for i in range(len(routes)):
+        for j in range(len(routes)):
+            lengths[i, j] = np.float32(np.int32(routes[i, j] >> heading_bits)) * np.float32(unit)
+            first[i, j] = routes[i, j] & ((1 << heading_bits) - 1)

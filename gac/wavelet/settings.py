@@ -5,9 +5,6 @@ from typing import ClassVar, Literal
 
 from gac.settings import setting
 
-Transform = Literal["ns-dtcwpt", "dtcwt"]
-Pattern = Literal["ilbp", "lbp"]
-
 
 @dataclass(frozen=True)
 class WaveletSettings:
@@ -42,10 +39,10 @@ class WaveletSettings:
     contour_frames: int = setting(
         1, "Frames of a row that give their two contours. More slows scoring.", ge=1, le=8
     )
-    transform: Transform = setting(
+    transform: Literal["ns-dtcwpt", "dtcwt"] = setting(
         "ns-dtcwpt", "The undecimated packet transform, or the plain one, for comparison."
     )
-    pattern: Pattern = setting(
+    pattern: Literal["ilbp", "lbp"] = setting(
         "ilbp", "The improved local binary pattern, or the plain one, for comparison."
     )
     noise_std: float = setting(

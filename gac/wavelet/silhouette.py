@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from gac.video.frame import crop_boxes
+from gac.wavelet.compiled import kernel
 from gac.wavelet.transform import decimate, low_band_gain, low_bands
 
 FLANK_SHARE = 0.25
@@ -24,13 +25,13 @@ COLOUR_BITS = 3
 """Kept of each channel."""
 
 STRIPS = 4
-"""Colours are counted in horizontal strips, since clothes and background both change with height."""
+"""Colours are counted in horizontal strips, since clothes and background change with height."""
 
 ROUNDS = 2
 """Times that the person's colours are counted: first by place alone, then by the last result."""
 
 COLOUR_WEIGHT = 2
-"""The power of the colours' likelihood ratio. Each count holds some of the other, which dulls it."""
+"""The power of the colours' likelihood ratio. Each count holds some of the other, dulling it."""
 
 MIN_CONTRAST = 0.1
 """Nobody stands out if the colours of person and background differ in a smaller share than this."""
@@ -46,10 +47,11 @@ def cut_with_flanks(image: np.ndarray, boxes: np.ndarray, size: tuple[int, int])
         (n, height, flank + width + flank, 3) uint8.
     """
     height, width = size
+    flank_size = (height, max(1, round(width * FLANK_SHARE)))
     x1, y1, x2, y2 = boxes.T
     reach = (x2 - x1) * FLANK_SHARE
     left, right = (
-        crop_boxes(image, np.stack([start, y1, start + reach, y2], 1), (height, _flank_px(width)))
+        crop_boxes(image, np.stack([start, y1, start + reach, y2], 1), flank_size)
         for start in (x1 - reach, x2)
     )
     return np.concatenate([left, crop_boxes(image, boxes, size), right], axis=2)
@@ -65,24 +67,20 @@ def person_chance(flanked: np.ndarray, width: int) -> np.ndarray:
     Returns:
         (height, width) float32: all zero if the box has the same colours as its background.
     """
-    height, flank = len(flanked), _flank_px(width)
-    inside = np.s_[:, flank : flank + width]
-    red, green, blue = np.moveaxis(flanked >> (8 - COLOUR_BITS), 2, 0).astype(np.intp)
-    strip = np.arange(height)[:, None] * STRIPS // height
-    colours = ((strip << COLOUR_BITS | red) << COLOUR_BITS | green) << COLOUR_BITS | blue
-    everything = np.bincount(colours.ravel(), minlength=STRIPS << 3 * COLOUR_BITS)
-    colours = np.ascontiguousarray(colours[inside])
-
-    chance = prior = body_prior(height, width)
-    prior_odds = prior / (1 - prior)
+    prior = body_prior(len(flanked), width)
+    colours = np.empty(prior.shape, np.uint32)
+    everything = np.zeros((STRIPS, 2 ** (3 * COLOUR_BITS)))
+    _count_colours(np.ascontiguousarray(flanked), colours, everything.reshape(-1))
+    chance = prior.copy()
     for _ in range(ROUNDS):
-        person = np.bincount(colours.ravel(), chance.ravel(), len(everything))
+        person = np.zeros_like(everything)
+        _weigh_colours(colours, chance, person.reshape(-1))
         person_shares, background_shares = _shares(person), _shares(everything - person)
         if abs(person_shares - background_shares).sum() / (2 * STRIPS) < MIN_CONTRAST:
             return np.zeros_like(prior)
         ratios = (person_shares / background_shares).astype(np.float32) ** COLOUR_WEIGHT
-        odds = prior_odds * ratios.take(colours)
-        chance = odds / (1 + odds)
+        odds = prior * ratios.take(colours)
+        chance = odds / (odds + (1 - prior))
     return chance
 
 
@@ -130,22 +128,60 @@ def trace_contour(mask: np.ndarray, points: int, aspect: float) -> np.ndarray | 
     largest = max(outlines, key=cv2.contourArea, default=None)
     if largest is None or cv2.contourArea(largest) < MIN_AREA_SHARE * mask.size:
         return None
-    pixels = largest[:, 0].astype(np.float64)
-    # A running mean of three takes out the staircase of pixels, which would shake the tangents.
-    wrapped = np.concatenate([pixels[-1:], pixels, pixels[:2]])
-    ring = (wrapped[:-2] + wrapped[1:-1] + wrapped[2:]) / 3
-    ring = ((ring + 0.5) / mask.shape[::-1] - 0.5) * (aspect, 1) / max(aspect, 1)
-
-    along = np.append(0, np.hypot(*np.diff(ring, axis=0).T).cumsum())
-    stops = np.arange(points) * (along[-1] / points)
-    return np.stack([np.interp(stops, along, axis) for axis in ring.T], 1).astype(np.float32)
+    height, width = mask.shape
+    sides = np.array([aspect, 1.0]) / max(aspect, 1)
+    contour = np.empty((points, 2), np.float32)
+    _sample_evenly(largest.reshape(-1, 2), sides / (width, height), sides / 2, contour)
+    return contour
 
 
-def _flank_px(width: int) -> int:
-    return max(1, round(width * FLANK_SHARE))
+@kernel
+def _sample_evenly(
+    pixels: np.ndarray, pixel_size: np.ndarray, centre: np.ndarray, contour: np.ndarray
+) -> None:
+    count = len(pixels)
+    ring, along = np.zeros((count + 1, 2)), np.zeros(count + 1)
+    for i in range(count + 1):
+        for axis in range(2):
+            # A running mean takes out the staircase of pixels, which would shake the tangents.
+            total = pixels[i - 1, axis] + pixels[i % count, axis] + pixels[(i + 1) % count, axis]
+            ring[i, axis] = (total / 3 + 0.5) * pixel_size[axis] - centre[axis]
+        if i:
+            dx, dy = ring[i, 0] - ring[i - 1, 0], ring[i, 1] - ring[i - 1, 1]
+            along[i] = along[i - 1] + np.sqrt(dx * dx + dy * dy)
+    edge = 0
+    for point in range(len(contour)):
+        stop = point * along[count] / len(contour)
+        while edge < count - 1 and along[edge + 1] <= stop:
+            edge += 1
+        share = (stop - along[edge]) / (along[edge + 1] - along[edge])
+        for axis in range(2):
+            contour[point, axis] = (1 - share) * ring[edge, axis] + share * ring[edge + 1, axis]
+
+
+@kernel
+def _count_colours(flanked: np.ndarray, colours: np.ndarray, counts: np.ndarray) -> None:
+    """Number each pixel by strip and colour. Count them all; keep those inside the box."""
+    height, width = colours.shape
+    flank = (flanked.shape[1] - width) // 2
+    for y in range(height):
+        strip = y * STRIPS // height
+        for x in range(flanked.shape[1]):
+            colour = strip
+            for channel in range(3):
+                colour = colour << COLOUR_BITS | flanked[y, x, channel] >> (8 - COLOUR_BITS)
+            counts[np.uint64(colour)] += 1
+            if flank <= x < flank + width:
+                colours[y, x - flank] = colour
+
+
+@kernel
+def _weigh_colours(colours: np.ndarray, weights: np.ndarray, totals: np.ndarray) -> None:
+    for y in range(colours.shape[0]):
+        for x in range(colours.shape[1]):
+            totals[colours[y, x]] += weights[y, x]
 
 
 def _shares(counts: np.ndarray) -> np.ndarray:
     """Each colour's share of its strip. None is quite zero, so no colour rules anything out."""
-    by_strip = counts.reshape(STRIPS, -1)
-    return (by_strip / (by_strip.sum(axis=1, keepdims=True) + 1e-9) + 1e-4).ravel()
+    return counts / (counts.sum(axis=1, keepdims=True) + 1e-9) + 1e-4

@@ -12,6 +12,9 @@ from gac.wavelet.settings import WaveletSettings
 from gac.wavelet.silhouette import cut_with_flanks, person_chance, silhouettes, trace_contour
 from gac.wavelet.texture import dtcwt_texture, packet_texture
 
+SIGNIFICANT_BITS = 6
+"""Kept of a texture's numbers. The rest are mostly sampling noise, which does not compress."""
+
 
 @dataclass
 class _Pool:
@@ -40,7 +43,7 @@ class WaveletExtractor:
     """Gives a row per track and window, or per track and described frame, and one for the scene.
 
     A window's rows depend on its own frames alone, so they are the same however a video is cut
-    into segments. With D the width of `texture_layout` and K twice `contour_frames`, the columns are:
+    into segments. The columns, with D the width of `texture_layout` and K twice `contour_frames`:
 
     - `texture`, (n, D) float16: the mean description of the track's crops.
     - `change`, (n, D) float16: the same of the difference from each crop to the same box in the
@@ -125,9 +128,9 @@ class WaveletExtractor:
         rows = self._blank_rows(keys)
         for index, key in enumerate(keys):
             pool = self._pools[key]
-            rows["texture"][index] = np.mean(pool.textures, axis=0)
+            rows["texture"][index] = _coarse_mean(pool.textures)
             if pool.changes:
-                rows["change"][index] = np.mean(pool.changes, axis=0)
+                rows["change"][index] = _coarse_mean(pool.changes)
             for slot, contour in enumerate(self._contours(pool)):
                 rows["contours"][index, slot], rows["contour_valid"][index, slot] = contour, True
             rows["frames"][index], rows["peak_s"][index] = len(pool.textures), pool.peak_s
@@ -179,3 +182,8 @@ def with_noise(frame: Frame, std: float, seed: int) -> Frame:
     noise = np.random.default_rng([seed, frame.tick]).standard_normal(frame.image.shape[:2], "f4")
     image = np.rint(frame.image + std * noise[..., None]).clip(0, 255).astype(np.uint8)
     return replace(frame, image=image)
+
+
+def _coarse_mean(textures: list[np.ndarray]) -> np.ndarray:
+    fractions, exponents = np.frexp(np.mean(textures, axis=0))
+    return np.ldexp(np.rint(fractions * 2**SIGNIFICANT_BITS), exponents - SIGNIFICANT_BITS)

@@ -50,7 +50,7 @@ def start_walk(image: np.ndarray, levels: int) -> Walk:
 
 
 def _aligned(images: int, pixels: int) -> np.ndarray:
-    """An empty (images, pixels) array that starts on a cache line, so that no load straddles two."""
+    """An empty (images, pixels) array that starts on a cache line, so no load straddles two."""
     spare = np.empty(images * pixels + CACHE_LINE_BYTES, np.float32)
     start = -spare.ctypes.data % CACHE_LINE_BYTES // spare.itemsize
     return spare[start : start + images * pixels].reshape(images, pixels)
@@ -86,8 +86,9 @@ def _descend(
         node = leaf >> (levels - level)
         if node == held >> (levels - level):
             continue
-        for tree in range(2):
-            parent = nodes[level - 1, tree, node & 1] if level else root
+        # The trees share their first stage, unless it is also the last.
+        for tree in range(2 if level or levels == 1 else 1):
+            parent = nodes[level - 1, tree if level > 1 else 0, node & 1] if level else root
             taps, delays = bank.taps[level, node, tree], bank.delays[level, tree]
             _split(parent, width, taps, delays, nodes[level, tree, 0], nodes[level, tree, 1])
 

@@ -2,12 +2,13 @@
 
 from itertools import product
 
+import cv2
 import numpy as np
 from dtcwt.coeffs import biort, qshift
 from scipy import ndimage
 from scipy.sparse import csgraph
 
-from gac.wavelet.silhouette import trace_contour
+from gac.wavelet.silhouette import body_prior
 
 NEIGHBOURS = [(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)]
 LEAST = [min(int((2 * f"{code:08b}")[k : k + 8], 2) for k in range(8)) for code in range(256)]
@@ -82,7 +83,7 @@ def texture(image, levels):
 
 
 def inner_paths(contour):
-    """Dijkstra over the chords that cross no edge and whose middle is inside, in general position."""
+    """Shortest paths over the chords that cross no edge and whose middle is inside."""
     points = len(contour)
     z = contour[:, 0] + 1j * contour[:, 1]
     edges = np.roll(z, -1) - z
@@ -123,9 +124,34 @@ def idsc(contour):
     return counts.reshape(points, 60) / (points - 1)
 
 
-def shape_descriptors(chance, levels, points):
-    """IDSC of both low bands' contours. Tracing is OpenCV's here as it is in gac."""
-    (pair,) = magnitudes(chance, levels, "L").values()
-    aspect = chance.shape[1] / chance.shape[0]
-    masks = pair > 2**levels / np.sqrt(2) / 2
-    return np.stack([idsc(trace_contour(mask, points, aspect)) for mask in masks])
+def person_chance(flanked, width):
+    """Two rounds of Bayes' rule on 512 colours in each of four strips."""
+    height, flank = len(flanked), (flanked.shape[1] - width) // 2
+    colours = (flanked // 32) @ [64, 8, 1] + np.arange(height)[:, None] * 4 // height * 512
+    everything = np.bincount(colours.ravel(), minlength=2048)
+    colours = colours[:, flank:-flank]
+    chance = prior = body_prior(height, width)
+    for _ in range(2):
+        person = np.bincount(colours.ravel(), chance.ravel(), 2048)
+        counts = np.stack([person, everything - person]).reshape(2, 4, 512)
+        shares = (counts / counts.sum(axis=2, keepdims=True) + 1e-4).reshape(2, -1)
+        odds = prior / (1 - prior) * ((shares[0] / shares[1]) ** 2)[colours]
+        chance = odds / (1 + odds)
+    return chance.astype(np.float32)
+
+
+def contour(mask, points):
+    """For a mask with square pixels, taller than wide. Following the border is OpenCV's work."""
+    outlines, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    pixels = max(outlines, key=cv2.contourArea)[:, 0] + 0.5 - np.array(mask.shape[::-1]) / 2
+    ring = ndimage.uniform_filter1d(pixels, 3, axis=0, mode="wrap") / len(mask)
+    ring = np.vstack([ring, ring[:1]])
+    along = np.append(0, np.hypot(*np.diff(ring, axis=0).T).cumsum())
+    stops = np.linspace(0, along[-1], points, endpoint=False)
+    return np.stack([np.interp(stops, along, axis) for axis in ring.T], 1)
+
+
+def contours(flanked, width, levels, points):
+    """Both low bands' contours."""
+    (pair,) = magnitudes(person_chance(flanked, width), levels, "L").values()
+    return [contour(mask, points) for mask in pair > 2**levels / np.sqrt(2) / 2]

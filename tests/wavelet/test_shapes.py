@@ -104,6 +104,12 @@ def test_silhouettes_follow_the_person_and_not_just_the_prior(decimated):
     assert min(both) > 0.8 > 0.7 > prior
 
 
+def test_contours_agree_with_the_oracle():
+    flanked = cut_with_flanks(street(person_mask()), BOX, (128, 64))[0]
+    ours = [trace_contour(mask, 150, 0.5) for mask in silhouettes(person_chance(flanked, 64))]
+    np.testing.assert_allclose(ours, oracle.contours(flanked, 64, 3, 150), atol=1e-5)
+
+
 def test_a_contour_is_evenly_spaced_in_true_proportions():
     y, x = np.mgrid[-1:1:128j, -1:1:64j]
     contour = trace_contour(x**2 + y**2 < 0.81, 150, aspect=0.25)

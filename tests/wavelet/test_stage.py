@@ -36,7 +36,7 @@ def test_a_row_is_the_mean_over_its_track_and_window():
     crops = np.array([crop_boxes(frame.gray, BOX, (48, 24))[0] for frame in FRAMES[:10]]) / 255
     for column, images in (("texture", crops[::4]), ("change", crops[1::4] - crops[::4])):
         expected = np.mean([packet_texture(image, 2).ravel() for image in images], axis=0)
-        np.testing.assert_allclose(rows[column][1], expected, atol=2e-3)
+        np.testing.assert_allclose(rows[column][1], expected, rtol=0.016, atol=1e-3)
 
 
 def test_only_people_have_contours_and_in_true_proportions():
@@ -86,8 +86,8 @@ def test_each_comparison_fills_its_layout(transform, pattern):
     rows = extract(FRAMES[:2], settings)
     for column in ("texture", "change"):
         histograms, directions = texture_layout(settings).split(rows[column].astype(float))
-        np.testing.assert_allclose(histograms.sum(axis=2), 1, atol=2e-3)
-        assert (np.linalg.norm(directions, axis=2) < 1.001).all()
+        np.testing.assert_allclose(histograms.sum(axis=2), 1, atol=0.016)
+        assert (np.linalg.norm(directions, axis=2) < 1.016).all()
     assert rows["contour_valid"][1].all()
 
 

@@ -64,7 +64,7 @@ def test_the_bands_shared_with_dtcwt_agree_after_subsampling(monkeypatch, level)
     # dtcwt reflects at the borders, and orders its bands by angle.
     margin = 64 >> level
     inner = np.s_[:, margin:-margin, margin:-margin]
-    theirs = np.moveaxis(theirs, 2, 0)[[0, 5, 2, 3, 4, 1]]
+    theirs = np.moveaxis(theirs, 2, 0)[[0, 5, 2, 3, 1, 4]]
     np.testing.assert_allclose(abs(ours)[inner], abs(theirs)[inner], rtol=0, atol=1e-5)
 
 
