@@ -1,7 +1,7 @@
 """What training and evaluating share: from a dataset and settings to fits that are ready to run."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Literal
@@ -22,8 +22,8 @@ from gac.storage.recipes import Recipes
 from gac.tasks.jobs import Examples, FitJob, TuneJob
 
 Boxes = Literal["true", "detected"]
-Split = tuple[Collection[int], Collection[int]]
-"""The positions of the samples to train on, and of those to test on."""
+Split = tuple[Examples, Examples]
+"""What to train on, and what to test on."""
 
 
 class Experiment:
@@ -65,16 +65,12 @@ class Experiment:
         recipes = self._session.cookbook.recipes(settings, design.stages)
         jobs = []
         for train, test in splits:
-            examples = self.examples.take(train)
-            if len(classes := set(examples.labels)) < 2:
+            if len(classes := set(train.labels)) < 2:
                 raise GacError(f"training needs two classes or more, and has {sorted(classes)}")
-            record = self._record(examples)
-            jobs.append(FitJob(design, recipes, examples, self.examples.take(test), record))
-        return (
-            self._tuned(jobs, config, settings)
-            if tune and config.section("finetune").epochs
-            else jobs
-        )
+            jobs.append(FitJob(design, recipes, train, test, self._record(train)))
+        if tune and config.section("finetune").epochs:
+            return self._tuned(jobs, config, settings)
+        return jobs
 
     def compute_missing(self, needs: Iterable[tuple[Recipes, Examples]]) -> None:
         """Compute the features that examples lack, or say why they cannot be had."""

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gac.errors import GacError
@@ -13,6 +13,7 @@ from gac.flows.session import Session
 from gac.labels.annotations import Annotations, Footage
 from gac.labels.formats import read_labels
 from gac.labels.samples import to_samples
+from gac.labels.subsets import subset
 from gac.stages import TRACKS
 from gac.storage.catalog import Boxed, Video
 from gac.storage.datasets import Dataset
@@ -22,22 +23,31 @@ from gac.video.info import ID_DIGITS, VideoInfo
 
 
 def import_labels(
-    session: Session, path: str | Path, dataset: str, *, format: str | None = None
+    session: Session,
+    path: str | Path,
+    dataset: str,
+    *,
+    format: str | None = None,
+    classes: Sequence[str] | None = None,
+    videos: Sequence[str] | None = None,
 ) -> Dataset:
     """Read labels, identify their videos, and save a new version of a dataset if anything differs.
 
     Nothing is saved unless every label is sound.
+
+    Args:
+        classes, videos: Keep only these classes, and the videos whose names match these patterns.
     """
     check_name("dataset", dataset)
-    store, annotations = session.store, read_labels(Path(path), format)
+    store, annotations = session.store, subset(read_labels(Path(path), format), classes, videos)
     catalog = store.refresh()
-    videos = _identify(session, annotations)
+    infos = _identify(session, annotations)
     samples = to_samples(
         annotations.labels,
-        {path: (info.video_id, info.duration_s) for path, info in videos.items()},
+        {path: (info.video_id, info.duration_s) for path, info in infos.items()},
     )
     footage = {
-        videos[path].video_id: annotations.footage[path] for path in videos if annotations.footage
+        infos[path].video_id: given for path, given in annotations.footage.items() if path in infos
     }
     for video_id, given in footage.items():
         if store.boxes.differ(video_id, given.boxes):

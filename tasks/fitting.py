@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from gac.classifier import Classifier, Lessons
+from gac.labels.annotations import Vocabulary
 from gac.labels.matching import count_right_actions
 from gac.labels.metrics import measure
 from gac.storage import Store
 from gac.storage.clips import StoredClips
-from gac.storage.datasets import Dataset
 from gac.storage.models import Model, ModelCard
 from gac.tasks.jobs import Answers, Examples, FitJob
 
@@ -39,8 +39,7 @@ def predict_with(store: Store, model: Model, examples: Examples) -> Answers:
 
 
 def _fit(store: Store, job: FitJob) -> tuple[ModelCard, Classifier]:
-    dataset = store.datasets.get(*job.train.dataset)
-    vocabulary = dataset.vocabulary
+    vocabulary = store.datasets.get(*job.train.dataset).vocabulary
     classes, labels = np.unique(job.train.labels, return_inverse=True)
     card = ModelCard(
         job.design,
@@ -56,15 +55,14 @@ def _fit(store: Store, job: FitJob) -> tuple[ModelCard, Classifier]:
     # The same fit, started again after a crash, finds the same folder.
     attempt = hashlib.sha256(repr(job).encode()).hexdigest()[:32]
     checkpoint = store.files.path(f"checkpoints/{attempt}")
-    lessons = replace(_lessons(store, dataset, card, job.train), checkpoint=checkpoint)
+    lessons = replace(_lessons(store, vocabulary, card, job.train), checkpoint=checkpoint)
     with store.files.lock(attempt):
         classifier.fit(clips, labels, np.array(job.train.groups), lessons)
         shutil.rmtree(checkpoint, ignore_errors=True)
     return card, classifier
 
 
-def _lessons(store: Store, dataset: Dataset, card: ModelCard, examples: Examples) -> Lessons:
-    vocabulary, people = dataset.vocabulary, store.datasets.people(dataset)
+def _lessons(store: Store, vocabulary: Vocabulary, card: ModelCard, examples: Examples) -> Lessons:
     code = {name: index for index, name in enumerate(card.classes)}
     mirrored = [code.get(vocabulary.mirrored.get(name, ""), -1) for name in card.classes]
     teams = [
@@ -73,7 +71,7 @@ def _lessons(store: Store, dataset: Dataset, card: ModelCard, examples: Examples
         if name in vocabulary.teams
     ]
     return Lessons(
-        people and [people[position] for position in examples.positions],
+        examples.people(store.datasets),
         len(card.actions),
         len(card.group_activities),
         np.array(mirrored) if vocabulary.mirrored else None,
@@ -84,7 +82,7 @@ def _lessons(store: Store, dataset: Dataset, card: ModelCard, examples: Examples
 def _predict(store: Store, card: ModelCard, classifier: Classifier, examples: Examples) -> Answers:
     dataset = store.datasets.get(*examples.dataset)
     # Actions can be compared only where the model and the dataset mean the same by their codes.
-    people = store.datasets.people(dataset) if dataset.vocabulary.actions == card.actions else None
+    people = examples.people(store.datasets) if dataset.vocabulary.actions == card.actions else None
     clips = StoredClips(store.outputs, card.recipes, examples.spans, card.design.context_s)
     labels, tally = [], np.zeros(2, int)
     for first in range(0, len(clips), _CLIPS_AT_ONCE):
@@ -93,7 +91,7 @@ def _predict(store: Store, card: ModelCard, classifier: Classifier, examples: Ex
         labels += [card.classes[index] for index in prediction.probabilities.argmax(axis=1)]
         if people and (actions := prediction.details.get("actions")) is not None:
             for index, clip in enumerate(some):
-                truth = people[examples.positions[first + index]]
+                truth = people[first + index]
                 own = actions.take(actions["clip"] == index)
                 tally += count_right_actions(truth, clip.rows["tracks"], own)
     return Answers(labels, *tally.tolist())

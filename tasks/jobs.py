@@ -1,15 +1,17 @@
 """What a flow hands to a worker, and gets back: ids, paths and settings, never arrays."""
 
-from collections.abc import Collection
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
 
 from gac.appearance.settings import FinetuneSettings
 from gac.errors import GacError, UnreadableVideo
+from gac.labels.pieces import Piece
 from gac.methods import Design
+from gac.rows import Rows
 from gac.storage.catalog import Failure
 from gac.storage.clips import Span
+from gac.storage.datasets import Datasets
 from gac.storage.models import Model, TrainingRecord
 from gac.storage.outputs import SCORES, Output
 from gac.storage.recipes import Recipe, Recipes
@@ -74,12 +76,31 @@ class Examples:
     labels: list[str]
     groups: list[int]
 
-    def take(self, indices: Collection[int]) -> "Examples":
-        def picked(column: list[Any]) -> list[Any]:
-            return [column[index] for index in indices]
+    def pieces(self) -> list[Piece]:
+        """Each example whole, by its index here."""
+        return [(index, span.start_s, span.end_s) for index, span in enumerate(self.spans)]
 
-        columns: list[list[Any]] = [self.positions, self.spans, self.labels, self.groups]
-        return Examples(self.dataset, *map(picked, columns))
+    def take(self, indices: Iterable[int]) -> "Examples":
+        whole = self.pieces()
+        return self.cut([whole[index] for index in indices])
+
+    def cut(self, pieces: Sequence[Piece]) -> "Examples":
+        """An example for each stretch of one of these."""
+        indices = [index for index, *_ in pieces]
+        return Examples(
+            self.dataset,
+            [self.positions[index] for index in indices],
+            [Span(self.spans[index].video, start_s, end_s) for index, start_s, end_s in pieces],
+            [self.labels[index] for index in indices],
+            [self.groups[index] for index in indices],
+        )
+
+    def people(self, datasets: Datasets) -> list[Rows] | None:
+        """Each example's annotated people, if the dataset has any."""
+        if not (people := datasets.people(datasets.get(*self.dataset))):
+            return None
+        places = zip(self.positions, self.spans, strict=True)
+        return [people[position].between(span.start_s, span.end_s) for position, span in places]
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +115,10 @@ class FitJob:
     train: Examples
     test: Examples
     record: TrainingRecord = field(repr=False)
+
+    def needs(self) -> list[tuple[Recipes, Examples]]:
+        """The features that must be stored before it runs."""
+        return [(self.recipes, self.train), (self.recipes, self.test)]
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ def tune_backbone(store: Store, job: TuneJob) -> str:
     """Put a tuned backbone into the store, and give its name."""
     examples, recipe = job.train, job.recipes["appearance"]
     dataset = store.datasets.get(*examples.dataset)
-    people = store.datasets.people(dataset)
+    people = examples.people(store.datasets)
     classes, labels = np.unique(examples.labels, return_inverse=True)
     clips = StoredClips(store.outputs, {TRACKS: job.recipes[TRACKS]}, examples.spans)
 
@@ -27,7 +27,7 @@ def tune_backbone(store: Store, job: TuneJob) -> str:
         for index, (span, clip) in enumerate(zip(examples.spans, clips, strict=True)):
             place = job.places[span.video.video_id]
             frames = read_frames(place, span.video, recipe.settings.video, span.start_s, span.end_s)
-            annotated = people[examples.positions[index]] if people else None
+            annotated = people[index] if people else None
             yield TuningSample(int(labels[index]), annotated, replay(frames, clip.rows[TRACKS]))
 
     assert recipe.weights  # the appearance stage always has some

@@ -4,7 +4,7 @@ import sys
 import time
 from json import dumps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option, Typer
 
@@ -64,7 +64,7 @@ def run(
             paths,
             source=source,
             since=since,
-            stages=opt.split_stages(stages),
+            stages=opt.listed(stages),
             model=model,
             retry_failed=retry_failed,
             dry_run=dry_run,
@@ -92,7 +92,7 @@ def backfill(
     with _session(store, config, workers, scheduler, detector) as session:
         summary = flows.backfill(
             session,
-            stages=opt.split_stages(stages),
+            stages=opt.listed(stages),
             source=source,
             since=since,
             until=until,
@@ -107,12 +107,24 @@ def import_labels(
     path: Annotated[Path, Argument(help="A CSV file, a folder of classes, or a public set.")],
     dataset: opt.Dataset,
     format: Annotated[str | None, Option(help=f"One of {', '.join(FORMATS)}.", metavar="F")] = None,
+    classes: Annotated[str | None, Option(help="Keep only these classes.", metavar="A,B")] = None,
+    videos: Annotated[
+        str | None, Option(help="Keep only names like these.", metavar="A*,B")
+    ] = None,
     store: opt.Store = None,
     config: opt.Config = None,
 ) -> None:
     """Save labels as a dataset to train on."""
     with _session(store, config) as session:
-        print(summaries.dataset_text(flows.import_labels(session, path, dataset, format=format)))
+        saved = flows.import_labels(
+            session,
+            path,
+            dataset,
+            format=format,
+            classes=opt.listed(classes),
+            videos=opt.listed(videos),
+        )
+    print(summaries.dataset_text(saved))
 
 
 @app.command()
@@ -142,6 +154,11 @@ def evaluate(
     boxes: opt.Boxes = None,
     finetune: opt.Finetune = None,
     model: Annotated[str | None, Option(help="A trained model instead.", metavar="M")] = None,
+    protocol: Annotated[
+        Literal["within-video"] | None,
+        Option(help="Test on later frames of the training videos. It leaks."),
+    ] = None,
+    per_frame: Annotated[bool, Option("--per-frame", help="Count frames, not samples.")] = False,
     json: opt.Json = False,
     store: opt.Store = None,
     config: opt.Config = None,
@@ -151,7 +168,14 @@ def evaluate(
     """Measure a method or a model on held-out samples, beside a plain classifier."""
     with _session(store, config, workers, scheduler, finetune=finetune) as session:
         evaluation = flows.evaluate(
-            session, dataset, method=method, model=model, preset=preset, boxes=boxes
+            session,
+            dataset,
+            method=method,
+            model=model,
+            preset=preset,
+            boxes=boxes,
+            protocol=protocol,
+            per_frame=per_frame,
         )
     print((summaries.evaluation_json if json else summaries.evaluation_text)(evaluation))
 

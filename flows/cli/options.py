@@ -44,5 +44,5 @@ DryRun = Annotated[bool, Option("--dry-run", help="Change nothing; show what wou
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
-def split_stages(stages: str | None) -> list[str] | None:
-    return None if stages is None else [stage.strip() for stage in stages.split(",")]
+def listed(commas: str | None) -> list[str] | None:
+    return None if commas is None else [item.strip() for item in commas.split(",")]

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 
+from gac.flows.evaluation import Evaluation
 from gac.flows.execution import Summary
 from gac.flows.progress import clock
-from gac.flows.training import Evaluation
 from gac.labels.metrics import Metrics
 from gac.methods import BASELINE_METHOD
 from gac.storage.datasets import Dataset

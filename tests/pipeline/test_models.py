@@ -78,6 +78,21 @@ def test_evaluation_learns_from_the_features_and_gives_the_baseline(session):
     assert min(result.metrics.accuracy, result.baseline.accuracy) >= 0.5  # chance is 0.25
 
 
+def test_the_papers_protocol_counts_frames_and_says_that_it_leaks(session, archive):
+    flows.import_labels(session, archive / "labels.csv", "two", classes=["Walking", "fighting"])
+    result = flows.evaluate(
+        session,
+        "two",
+        method="cayley-klein",
+        preset="paper",
+        protocol="within-video",
+        per_frame=True,
+    )
+    assert "LEAKS" in result.protocol
+    assert result.metrics.classes == ["fighting", "walking"]
+    assert result.metrics.n == result.baseline.n == 8 * 7  # ticks 1.3 s to 1.9 s of each clip
+
+
 def test_a_model_is_tested_only_on_groups_that_it_never_saw(session, linear):
     result = flows.evaluate(session, "all", model=linear.name)
     assert result.metrics == linear.card.metrics == result.baseline
