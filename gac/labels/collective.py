@@ -1,11 +1,13 @@
 """The `collective` format (Choi et al. 2009), and `social-cad` (Ehsanpour et al. 2020).
 
-Social-CAD labels the same sequences again, with tracks and social groups.
+The augmented set adds sequences 45 to 74, and two actions. Social-CAD labels the first 44 again,
+with tracks and social groups.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import count, groupby
 from pathlib import Path
 
@@ -20,9 +22,16 @@ from gac.people.assignment import cheapest_pairs
 from gac.people.boxes import iou
 
 TEST_SEQUENCES = {5, 6, 7, 8, 9, 10, 11, 15, 16, 25, 28, 29}
-WIDE_SEQUENCES = {15, 20, 21, 22, 23, 24}
+# The augmented set has no usual split. These are the test sequences of the Concordia code.
+TEST_SEQUENCES |= {52, 53, 59, 60, 64, 66, 68, 70, 71}
+USUAL_SIZE = (720, 480)
+OTHER_SIZES = {
+    **dict.fromkeys((15, 20, 21, 22, 23, 24), (800, 450)),
+    **dict.fromkeys(range(45, 60), (640, 480)),
+    **dict.fromkeys(range(60, 75), (1280, 720)),
+}
 ACTIVITIES = ("crossing", "waiting", "queueing", "walking", "talking")
-MIRRORED = {name: name for name in ACTIVITIES}
+AUGMENTED = (*ACTIVITIES, "dancing", "jogging")
 KEY_FRAME_STEP = 10
 MIN_LINK_IOU = 0.3
 
@@ -41,16 +50,24 @@ def read_collective(path: Path) -> Annotations:
     """Read a folder of `seqNN/annotations.txt`."""
     if not (files := _collective_files(path)):
         raise GacError(f"{path} has no seqNN/annotations.txt; give the folder that holds seq01.")
-    vocabulary = Vocabulary(ACTIVITIES, mirrored=MIRRORED)
-    return _read_sequences(files, _parse_collective, _linked, vocabulary)
+    found = _read_sequences(files, _parse_collective, _linked)
+    # A model of the original set gets no outputs for actions that it lacks.
+    augmented = any(
+        (one.people["action"] >= len(ACTIVITIES)).any() for one in found.footage.values()
+    )
+    return replace(found, vocabulary=_vocabulary(AUGMENTED if augmented else ACTIVITIES))
 
 
 def read_social_cad(path: Path) -> Annotations:
     """Read a folder of `N_annotations.txt`. Any frames are in `seqNN` folders beside them."""
     if not (files := _social_cad_files(path)):
         raise GacError(f"{path} has no N_annotations.txt; give the folder that holds those files.")
-    vocabulary = Vocabulary(ACTIVITIES, ACTIVITIES, MIRRORED)
-    return _read_sequences(files, _parse_social_cad, list, vocabulary)
+    found = _read_sequences(files, _parse_social_cad, list)
+    return replace(found, vocabulary=_vocabulary(ACTIVITIES, ACTIVITIES))
+
+
+def _vocabulary(actions: tuple[str, ...], group_activities: tuple[str, ...] = ()) -> Vocabulary:
+    return Vocabulary(actions, group_activities, mirrored={name: name for name in actions})
 
 
 def _collective_files(path: Path) -> dict[Path, Path]:
@@ -72,7 +89,6 @@ def _read_sequences(
     files: Mapping[Path, Path],
     parse: Callable[[list[str]], Person],
     with_tracks: Callable[[Iterable[Person]], list[Person]],
-    vocabulary: Vocabulary,
 ) -> Annotations:
     labels, footage = [], {}
     for video, file in sorted(files.items()):
@@ -82,7 +98,7 @@ def _read_sequences(
         frames = {person.frame for person in people.values()}
         timeline = find_timeline(video, range(1, max(frames) + 1), activities)
         number = int(video.name.removeprefix("seq"))
-        size = (800, 450) if number in WIDE_SEQUENCES else (720, 480)
+        size = OTHER_SIZES.get(number, USUAL_SIZE)
         split: Split = "test" if number in TEST_SEQUENCES else "train"
         key_frames = set(filter(_is_key_frame, frames))
         footage[video] = to_footage(with_tracks(people.values()), key_frames, timeline, size)
@@ -90,7 +106,7 @@ def _read_sequences(
             Label(video, activity, *timeline.window_s(frame), video.name, None, split, place)
             for frame, (activity, place) in sorted(activities.items())
         ]
-    return Annotations(labels, footage, vocabulary)
+    return Annotations(labels, footage)
 
 
 def _is_key_frame(frame: int) -> bool:
@@ -107,7 +123,7 @@ def _key_frame_activities(people: Mapping[str, Person]) -> dict[int, tuple[str, 
     for place, person in people.items():
         places.setdefault(person.frame, place)
     return {
-        frame: (ACTIVITIES[tally.most_common(1)[0][0]], places[frame])
+        frame: (AUGMENTED[tally.most_common(1)[0][0]], places[frame])
         for frame, tally in votes.items()
     }
 
@@ -115,7 +131,7 @@ def _key_frame_activities(people: Mapping[str, Person]) -> dict[int, tuple[str, 
 def _parse_collective(fields: list[str]) -> Person:
     if len(fields) != 7:
         raise wrong_count(fields, "frame x y w h action pose")
-    action = _activity("the action", fields[5], not_applicable=1)
+    action = _activity("the action", fields[5], AUGMENTED, not_applicable=1)
     return Person(whole("the frame", fields[0], 1), box_from_size(fields[1:5]), action=action)
 
 
@@ -125,16 +141,16 @@ def _parse_social_cad(fields: list[str]) -> Person:
     return Person(
         frame=whole("the frame", fields[0], 1),
         box=box_from_corners(fields[1:5]),
-        action=_activity("the action", fields[5], not_applicable=1),
-        group_activity=_activity("the social activity", fields[6], not_applicable=0),
+        action=_activity("the action", fields[5], ACTIVITIES, not_applicable=1),
+        group_activity=_activity("the social activity", fields[6], ACTIVITIES, not_applicable=0),
         track=whole("the track id", fields[7]),
         group=whole("the group id", fields[8]),
     )
 
 
-def _activity(name: str, field: str, not_applicable: int) -> int:
-    """A position in ACTIVITIES, whose codes follow that of NA; UNKNOWN for NA."""
-    code = whole(name, field, not_applicable, not_applicable + len(ACTIVITIES))
+def _activity(name: str, field: str, names: Sequence[str], not_applicable: int) -> int:
+    """A position in `names`, whose codes follow that of NA; UNKNOWN for NA."""
+    code = whole(name, field, not_applicable, not_applicable + len(names))
     return UNKNOWN if code == not_applicable else code - not_applicable - 1
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gac.errors import GacError, UsageError
 from gac.labels.annotations import Annotations
+from gac.labels.behave import is_behave, read_behave
 from gac.labels.collective import is_collective, is_social_cad, read_collective, read_social_cad
 from gac.labels.csv_labels import read_csv
 from gac.labels.folder_labels import read_folders
@@ -20,16 +21,22 @@ FORMATS: dict[str, Callable[[Path], Annotations]] = {
     "volleyball": read_volleyball,
     "collective": read_collective,
     "social-cad": read_social_cad,
+    "behave": read_behave,
 }
-LAYOUTS = {"volleyball": is_volleyball, "collective": is_collective, "social-cad": is_social_cad}
+LAYOUTS = {
+    "volleyball": is_volleyball,
+    "collective": is_collective,
+    "social-cad": is_social_cad,
+    "behave": is_behave,
+}
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 def read_labels(path: Path, format: str | None = None) -> Annotations:
     """Read all of a file's or folder's labels, or raise GacError for the first problem.
 
-    Without a `format`, a text sheet is read as `csv`, and a folder as the benchmark whose layout
-    it has, else as `folders`.
+    Without a `format`, a folder is read as the benchmark whose layout it has, else as `folders`,
+    and a text file as `csv`, unless it is BEHAVE's markup.
     """
     if format is not None and format not in FORMATS:
         raise UsageError(f"Unknown label format {format!r}; choose from {', '.join(FORMATS)}.")
@@ -52,6 +59,8 @@ def _recognise(path: Path) -> str:
         if len(fitting) > 1:
             raise GacError(f"{path} holds {' and '.join(fitting)} labels; choose with --format.")
         return fitting[0] if fitting else "folders"
+    if is_behave(path):
+        return "behave"
     if path.suffix.lower() in SHEET_SUFFIXES:
         return "csv"
     raise GacError(

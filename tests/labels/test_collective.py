@@ -41,6 +41,22 @@ def test_frames_give_the_length_and_must_hold_the_key_frames(tmp_path):
     assert (footage.has_frames, footage.size, footage.duration_s) == (True, (720, 480), 1)
 
 
+def test_the_augmented_set_adds_two_actions_and_leaves_the_usual_split(tmp_path):
+    write(tmp_path / "seq05/annotations.txt", *standing(1, 6))
+    assert len(read_labels(tmp_path).vocabulary.actions) == 5
+    write(tmp_path / "seq45/annotations.txt", *standing(1, 7))
+    write(tmp_path / "seq60/annotations.txt", *standing(1, 8, 5, 8))
+    found = read_labels(tmp_path)
+    assert [(x.label, x.split, found.footage[x.video].size) for x in found.labels] == [
+        ("talking", "test", (720, 480)),
+        ("dancing", "train", (640, 480)),
+        ("jogging", "test", (1280, 720)),
+    ]
+    codes = found.footage[tmp_path / "seq60"].people["action"]
+    assert [found.vocabulary.actions[code] for code in codes] == ["jogging", "walking", "jogging"]
+    assert found.vocabulary.mirrored["dancing"] == "dancing"
+
+
 def test_boxes_are_linked_by_overlap(tmp_path):
     seen = [(1, 200), (1, 0), (2, 5), (2, 205), (3, 400), (3, 210), (41, 210)]
     write(tmp_path / "seq01/annotations.txt", *(f"{f} {x} 0 50 99 2 -1" for f, x in seen))
@@ -78,7 +94,8 @@ def test_both_layouts_in_one_folder_need_a_format(tmp_path):
     ("file", "line", "message"),
     [
         ("seq01/annotations.txt", "1,0,0,5,9,2,1", "found 1 field"),
-        ("seq01/annotations.txt", "1 0 0 5 9 7 1", "the action is '7'; .* from 1 to 6"),
+        ("seq01/annotations.txt", "1 0 0 5 9 9 1", "the action is '9'; .* from 1 to 8"),
+        ("1_annotations.txt", "1 0 0 5 9 7 1 1 1", "the action is '7'; .* from 1 to 6"),
         ("seq01/annotations.txt", "0 0 0 5 9 2 1", "the frame is '0'"),
         ("1_annotations.txt", "1 0 0 5 9 2 1", "found 7 fields"),
         ("1_annotations.txt", "1 0 0 5 9 2 6 1 1", "the social activity is '6'; .* from 0 to 5"),
