@@ -150,7 +150,7 @@ def _add_sight_lines(
 
 
 @kernel
-def _is_inwards(convex: bool, side_before: np.float32, side_after: np.float32) -> bool:
+def _is_inwards(convex: bool, side_before: np.float32, side_after: np.float32) -> np.bool_:
     """Whether a point lies within a vertex's angle, given its sides of the vertex's two edges."""
     return (min(side_before, side_after) if convex else max(side_before, side_after)) > 0
 

@@ -17,9 +17,8 @@ from gac.wavelet.transform import decimate, low_band_gain, low_bands
 FLANK_SHARE = 0.25
 """The width of the background that is sampled on each side of a box, in box widths."""
 
-BODY_PROFILE = ((0.0, 0.08), (0.06, 0.16), (0.14, 0.16), (0.22, 0.36), (0.45, 0.4), (0.6, 0.32))
-"""An upright body's half-width in box widths, by depth in box heights: head, shoulders and hips."""
-LEGS = (1.0, 0.22)
+BODY_PROFILE = {0.0: 0.08, 0.06: 0.16, 0.14: 0.16, 0.22: 0.36, 0.45: 0.4, 0.6: 0.32, 1.0: 0.22}
+"""An upright body's half-width in box widths, by depth in box heights: from the head to the feet."""
 
 COLOUR_BITS = 3
 """Kept of each channel."""
@@ -89,7 +88,7 @@ def body_prior(height: int, width: int) -> np.ndarray:
     """The (height, width) float32 chance that a pixel of a tight box is the person's."""
     depth = (np.arange(height) + 0.5) / height
     offset = abs((np.arange(width) + 0.5) / width - 0.5)
-    half_width = np.interp(depth, *zip(*BODY_PROFILE, LEGS, strict=True))[:, None]
+    half_width = np.interp(depth, list(BODY_PROFILE), list(BODY_PROFILE.values()))[:, None]
     # Legs may be anywhere in their stride, so their edge is much less sure than the trunk's.
     softness = np.interp(depth, (0.5, 1.0), (0.07, 0.2))[:, None]
     return (1 / (1 + np.exp((offset - half_width) / softness))).astype(np.float32)

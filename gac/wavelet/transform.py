@@ -104,7 +104,8 @@ def combine(aa: np.float32, ab: np.float32, ba: np.float32, bb: np.float32) -> t
 
 def _band_pair(walk: Walk, rank_y: int, rank_x: int) -> np.ndarray:
     pair = np.empty((2, *walk.shape), np.complex64)
-    _combine_all(*seek(walk, rank_y, rank_x), pair.view(np.float32).reshape(2, -1))
+    aa, ab, ba, bb = seek(walk, rank_y, rank_x)
+    _combine_all(aa, ab, ba, bb, pair.view(np.float32).reshape(2, -1))
     return pair
 
 

@@ -109,9 +109,9 @@ def _split(
     size = len(image)
     starts = np.empty(7, np.int64)
     for group in range(0, TAPS, 7):
-        lows, highs = _seven(taps[0], group), _seven(taps[1], group)
+        lows, highs = _seven(taps[0, group:]), _seven(taps[1, group:])
         if highs[0] == highs[3] == highs[6] == 0:
-            break
+            break  # A shorter filter has ended.
         done = 0
         while done < size:
             # The longest run in which no tap wraps round the image's edge.
@@ -119,7 +119,7 @@ def _split(
             for k in range(7):
                 starts[k] = (done - delays[group + k] * width) % size
                 run = min(run, size - starts[k])
-            sources = _seven(starts, np.int64(0))
+            sources = _seven(starts)
             for step in range(run):
                 at = np.uint64(done + step)
                 low_sum = low[at] if group else np.float32(0)
@@ -133,9 +133,8 @@ def _split(
 
 
 @kernel
-def _seven(values: np.ndarray, start: int) -> tuple:
-    """Seven values as a tuple, which the compiler keeps in registers."""
-    v = values[start:]
+def _seven(v: np.ndarray) -> tuple:
+    """The first seven values as a tuple, which the compiler keeps in registers."""
     return v[0], v[1], v[2], v[3], v[4], v[5], v[6]
 
 
