@@ -18,7 +18,7 @@ FLANK_SHARE = 0.25
 """The width of the background that is sampled on each side of a box, in box widths."""
 
 BODY_PROFILE = {0.0: 0.08, 0.06: 0.16, 0.14: 0.16, 0.22: 0.36, 0.45: 0.4, 0.6: 0.32, 1.0: 0.22}
-"""An upright body's half-width in box widths, by depth in box heights: from the head to the feet."""
+"""An upright body's half-width in box widths, by depth in box heights, from head to feet."""
 
 COLOUR_BITS = 3
 """Kept of each channel."""
