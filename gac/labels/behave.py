@@ -48,7 +48,7 @@ class Act(NamedTuple):
 
 def is_behave(path: Path) -> bool:
     """Whether a path is BEHAVE's markup, or a folder that holds it."""
-    return (path / MARKUP).is_file() if path.is_dir() else path.name == MARKUP
+    return (path / MARKUP).is_file() if path.is_dir() else path.name.lower() == MARKUP
 
 
 def read_behave(path: Path) -> Annotations:

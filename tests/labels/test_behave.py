@@ -20,7 +20,8 @@ def test_frames_of_the_recording_become_times_in_its_clips(tmp_path):
         ("201-300.avi", "WalkTogether", 0, 1),
         ("1001-2000.avi", "Approach", 1, 2),
     ]
-    found = read_labels(tmp_path / "markup.txt")
+    assert read_labels((tmp_path / "markup.txt").rename(tmp_path / "Markup.TXT")).labels
+    found = read_labels((tmp_path / "Markup.TXT").rename(tmp_path / "markup.txt"))
     last = found.labels[-1]
     assert (last.group, last.split, last.where) == (
         "1001-2000",
