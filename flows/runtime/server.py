@@ -3,11 +3,16 @@
 import base64
 import os
 import secrets
+import shutil
 import socket
+import sqlite3
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from http.client import HTTPConnection
+from importlib.metadata import version
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from gac.errors import GacError
 from gac.flows.runtime.child import Child
@@ -21,9 +26,14 @@ class LocalServer:
 
     def __init__(self, folder: Path) -> None:
         self.auth = f"gac:{secrets.token_urlsafe()}"
+        # Making an empty database is two thirds of the start-up, so one is kept for next time.
+        self._database = folder / "prefect.db"
+        self._blank = user_cache_path("gac") / f"prefect-{version('prefect')}.db"
+        with suppress(OSError):
+            shutil.copyfile(self._blank, self._database)
         environment = {key: value for key, value in os.environ.items() if "PREFECT_" not in key}
         environment |= {
-            "PREFECT_HOME": str(folder / "prefect"),
+            "PREFECT_HOME": str(folder),
             "PREFECT_SERVER_API_AUTH_STRING": self.auth,
             "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
             "PREFECT_SERVER_UI_ENABLED": "false",
@@ -48,6 +58,17 @@ class LocalServer:
             with suppress(OSError):
                 connection.request("GET", "/api/health", headers=headers)
                 if connection.getresponse().status == 200:
+                    self._keep_blank_database()
                     return
             time.sleep(0.1)
         raise GacError(f"the Prefect server did not start within {START_LIMIT_S} s")
+
+    def _keep_blank_database(self) -> None:
+        if self._blank.exists():
+            return
+        scratch = self._blank.with_suffix(f".{secrets.token_hex()}")
+        # It only saves time, so a home folder that cannot be written is no reason to stop.
+        with suppress(OSError, sqlite3.Error), closing(sqlite3.connect(self._database)) as database:
+            scratch.parent.mkdir(parents=True, exist_ok=True)
+            database.execute("VACUUM INTO ?", [str(scratch)])
+            scratch.replace(self._blank)
