@@ -8,7 +8,7 @@ from pathlib import Path
 
 import benchmarks
 
-NAMES = [one.name for one in pkgutil.iter_modules(benchmarks.__path__) if one.name != "__main__"]
+NAMES = [one.name for one in pkgutil.iter_modules(benchmarks.__path__) if one.name[0] != "_"]
 
 
 def main() -> None:
