@@ -72,7 +72,7 @@ STAGES = {
     ),
     "wavelet": Stage(
         "gac.wavelet.stage:WaveletExtractor",
-        ("texture", "change", "contours", "contour_valid", "frames", "peak_s"),
+        ("texture", "change", "energy", "contours", "contour_valid", "frames", "peak_s"),
         core_s=0.2,
         megabytes=0.06,
         also_reads=("windows",),

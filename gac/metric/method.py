@@ -55,7 +55,7 @@ class CayleyKleinMethod:
         first = _take_moments(pooled, REDUCTION_MOMENTS)
         self._reduction = Reduction.fit(
             concatenate(first),
-            block_weights(self.settings.scene_weight),
+            block_weights(self.settings.scene_weight, self.settings.energy_weight),
             self.settings.dimensions,
             self.settings.seed,
         )

@@ -24,6 +24,12 @@ class CayleyKleinSettings:
     scene_weight: float = setting(
         1.0, "Weight of the whole frame's features against the people's. 0 is people only.", ge=0
     )
+    energy_weight: float = setting(
+        4.0,
+        "Weight of the bands' energy against their patterns and the contours. Less heeds looks "
+        "more, and motion less.",
+        ge=0,
+    )
     dimensions: int = setting(
         32, "Principal components that are kept. More keep more detail and need more clips.", ge=1
     )
@@ -74,8 +80,9 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
             "scene_weight": 0.0,
             "balanced": False,
             "shrinkage": 0.0,
+            "stiffness": 0.0,
         },
-        "wavelet": {"pool": "frame", "change": False},
+        "wavelet": {"pool": "frame", "change": False, "energy": False},
     },
 }
 """By name, values for each section of the configuration."""

@@ -21,6 +21,9 @@ class WaveletSettings:
     change: bool = setting(
         True, "Describe the difference of consecutive pictures too. It doubles time and disk."
     )
+    energy: bool = setting(
+        True, "Measure how strong each band and its change are, in every frame. It shows motion."
+    )
     crop_height_px: int = setting(
         128,
         "Height that each box is stretched to. More keeps detail, and is slower.",

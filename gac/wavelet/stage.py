@@ -1,13 +1,16 @@
-"""The wavelet stage: the texture, change and contours of each track, pooled over a window."""
+"""The wavelet stage: each track's texture, change, energy and contours, pooled over a window."""
 
+import math
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 
 from gac.extractor import SegmentGrid
 from gac.rows import SCENE, Rows
 from gac.video.frame import Frame, crop_boxes
-from gac.wavelet.layout import texture_layout
+from gac.wavelet import energy
+from gac.wavelet.layout import ENERGY_SHAPE, texture_layout
 from gac.wavelet.settings import WaveletSettings
 from gac.wavelet.silhouette import cut_with_flanks, person_chance, silhouettes, trace_contour
 from gac.wavelet.texture import dtcwt_texture, packet_texture
@@ -22,21 +25,29 @@ class _Pool:
 
     textures: list[np.ndarray] = field(default_factory=list)
     changes: list[np.ndarray] = field(default_factory=list)
+    energies: list[np.ndarray] = field(default_factory=list)
+    change_energies: list[np.ndarray] = field(default_factory=list)
     views: list[tuple[np.ndarray, float]] = field(default_factory=list)
     """Colour crops with their flanks, and each box's width over its height."""
-    peak_energy: float = -1.0
+    peak_power: float = -1.0
     peak_s: float = 0.0
 
 
 @dataclass(frozen=True)
-class _Described:
-    """A described frame, which waits for the next picture to be compared with."""
+class _Cut:
+    """A frame's crops, the scene's first, which wait for the next picture to be compared with."""
 
     frame: Frame
-    offset_s: float
     boxes: np.ndarray
     crops: np.ndarray
     pools: list[_Pool]
+
+    def differences(self, later: Frame) -> np.ndarray:
+        """What changed in each box."""
+        # The picture's size in pixels may change within a file.
+        boxes = later.to_image(self.frame.to_display(self.boxes))
+        _, height, width = self.crops.shape
+        return _gray_crops(later, boxes, (height, width)) - self.crops
 
 
 class WaveletExtractor:
@@ -48,6 +59,9 @@ class WaveletExtractor:
     - `texture`, (n, D) float16: the mean description of the track's crops.
     - `change`, (n, D) float16: the same of the difference from each crop to the same box in the
       next picture. Zeros if there was no next picture; (n, 0) if switched off.
+    - `energy`, (n, 864) float16, for `split_energy`: the mean `band_energy` of the crops, that of
+      the differences of all consecutive pictures, and the mean absolute step from each of the
+      latter to the next. Zeros for what had too few pictures; (n, 0) if switched off.
     - `contours`, (n, K, points, 2) float16, as `trace_contour` gives them, and `contour_valid`,
       (n, K) bool. A contour that is not valid, as all the scene's are, is zeros.
     - `frames`, (n,) int16: how many were pooled.
@@ -61,7 +75,9 @@ class WaveletExtractor:
         self._size = (settings.crop_height_px, settings.crop_width_px)
         self._rows: list[Rows] = []
         self._pools: dict[tuple[float, int], _Pool] = {}
-        self._waiting: _Described | None = None
+        self._waiting: _Cut | None = None
+        self._previous: _Cut | None = None
+        self._row_s = 0.0
         self._window_s: float | None = None
         self._due_tick = 0
         self._last_tick = 0
@@ -73,69 +89,85 @@ class WaveletExtractor:
             self._close_window()
             self._window_s, self._due_tick = window_s, frame.tick
         if frame.tick != self._last_tick + 1:
-            self._waiting = None
+            self._waiting = self._previous = None
         self._last_tick = frame.tick
 
         waiting = self._waiting
         is_next = waiting is not None and frame.captured_s != waiting.frame.captured_s
         is_due = frame.tick >= self._due_tick
-        if self._settings.noise_std and (is_next or is_due):
+        if self._settings.noise_std and (is_next or is_due or self._settings.energy):
             frame = with_noise(frame, self._settings.noise_std, self._settings.noise_seed)
         if waiting is not None and is_next:
             self._compare(waiting, frame)
             self._waiting = None
         if is_due:
-            row_s = window_s if self._settings.pool == "window" else frame.time_s
-            self._waiting = self._describe(frame, people, row_s)
+            self._row_s = window_s if self._settings.pool == "window" else frame.time_s
+            self._waiting = self._describe(frame, people)
             self._due_tick = frame.tick + self._grid.ticks(self._settings.interval_s)
+        if self._settings.energy:
+            self._measure_energy(frame, people, is_due)
 
     def finish(self) -> Rows:
         """Give all rows, in order of time and then of track."""
         self._close_window()
         return Rows.concat([self._blank_rows([]), *self._rows])
 
-    def _describe(self, frame: Frame, people: Rows, row_s: float) -> _Described:
+    def _cut(self, frame: Frame, people: Rows, size: tuple[int, int]) -> _Cut:
         height, width = frame.gray.shape
-        boxes = frame.to_image(people["box"])
-        all_boxes = np.vstack([[0, 0, width, height], boxes])
-        crops = self._gray_crops(frame, all_boxes)
+        boxes = np.vstack([[0, 0, width, height], frame.to_image(people["box"])])
         track_ids = [SCENE, *people.track_id.tolist()]
-        pools = [self._pools.setdefault((row_s, track_id), _Pool()) for track_id in track_ids]
-        for pool, crop in zip(pools, crops, strict=True):
+        pools = [self._pools.setdefault((self._row_s, track_id), _Pool()) for track_id in track_ids]
+        return _Cut(frame, boxes, _gray_crops(frame, boxes, size), pools)
+
+    def _describe(self, frame: Frame, people: Rows) -> _Cut:
+        cut = self._cut(frame, people, self._size)
+        for pool, crop in zip(cut.pools, cut.crops, strict=True):
             pool.textures.append(self._texture(crop))
 
         # What was cut is the part of a box inside the frame.
-        visible = np.clip(boxes, 0, (width, height) * 2)
+        boxes = cut.boxes[1:]
+        visible = np.clip(boxes, 0, frame.gray.shape[::-1] * 2)
         sides = np.maximum(visible[:, 2:] - visible[:, :2], 1)
         views = cut_with_flanks(frame.image, boxes, self._size)
-        for pool, view, (box_width, box_height) in zip(pools[1:], views, sides, strict=True):
+        for pool, view, (box_width, box_height) in zip(cut.pools[1:], views, sides, strict=True):
             pool.views.append((view, box_width / box_height))
-        return _Described(frame, frame.time_s - row_s, all_boxes, crops, pools)
+        return cut
 
-    def _compare(self, earlier: _Described, frame: Frame) -> None:
-        # The picture's size in pixels may change within a file.
-        boxes = frame.to_image(earlier.frame.to_display(earlier.boxes))
-        differences = self._gray_crops(frame, boxes) - earlier.crops
-        for pool, difference in zip(earlier.pools, differences, strict=True):
-            energy = float(np.square(difference).mean())
-            if energy > pool.peak_energy:
-                pool.peak_energy, pool.peak_s = energy, earlier.offset_s
+    def _compare(self, earlier: _Cut, frame: Frame) -> None:
+        for pool, difference in zip(earlier.pools, earlier.differences(frame), strict=True):
+            power = float(np.square(difference).mean())
+            if power > pool.peak_power:
+                pool.peak_power, pool.peak_s = power, earlier.frame.time_s - self._row_s
             if self._settings.change:
                 pool.changes.append(self._texture(difference))
 
+    def _measure_energy(self, frame: Frame, people: Rows, is_described: bool) -> None:
+        """Change is measured at every frame, since a blow can fall between two described ones."""
+        earlier, cut = self._previous, self._cut(frame, people, energy.CROP_SIZE)
+        if earlier is not None and frame.captured_s != earlier.frame.captured_s:
+            changes = energy.band_energy(earlier.differences(frame))
+            for pool, change in zip(earlier.pools, changes, strict=True):
+                pool.change_energies.append(change)
+        if is_described:
+            for pool, picture in zip(cut.pools, energy.band_energy(cut.crops), strict=True):
+                pool.energies.append(picture)
+        self._previous = cut
+
     def _close_window(self) -> None:
-        keys = sorted(self._pools)
+        keys = sorted(key for key, pool in self._pools.items() if pool.textures)
         rows = self._blank_rows(keys)
         for index, key in enumerate(keys):
             pool = self._pools[key]
             rows["texture"][index] = _coarse_mean(pool.textures)
             if pool.changes:
                 rows["change"][index] = _coarse_mean(pool.changes)
+            if pool.energies:
+                rows["energy"][index] = _pooled_energy(pool).ravel()
             for slot, contour in enumerate(self._contours(pool)):
                 rows["contours"][index, slot], rows["contour_valid"][index, slot] = contour, True
             rows["frames"][index], rows["peak_s"][index] = len(pool.textures), pool.peak_s
         self._rows.append(rows)
-        self._pools, self._waiting = {}, None
+        self._pools, self._waiting, self._previous = {}, None, None
 
     def _contours(self, pool: _Pool) -> list[np.ndarray]:
         """The usable contours of a few views, spread evenly over the row."""
@@ -149,9 +181,6 @@ class WaveletExtractor:
                 contours.append(trace_contour(mask, settings.contour_points, aspect))
         return [contour for contour in contours if contour is not None]
 
-    def _gray_crops(self, frame: Frame, boxes: np.ndarray) -> np.ndarray:
-        return crop_boxes(frame.gray, boxes, self._size) / np.float32(255)
-
     def _texture(self, crop: np.ndarray) -> np.ndarray:
         settings = self._settings
         describe = packet_texture if settings.transform == "ns-dtcwpt" else dtcwt_texture
@@ -160,12 +189,14 @@ class WaveletExtractor:
     def _blank_rows(self, keys: list[tuple[float, int]]) -> Rows:
         settings, count = self._settings, len(keys)
         width, contours = texture_layout(settings).width, 2 * settings.contour_frames
+        energy_width = math.prod(ENERGY_SHAPE) if settings.energy else 0
         return Rows(
             np.array([time_s for time_s, _ in keys], np.float64),
             np.array([track_id for _, track_id in keys], np.int32),
             {
                 "texture": np.zeros((count, width), np.float16),
                 "change": np.zeros((count, width if settings.change else 0), np.float16),
+                "energy": np.zeros((count, energy_width), np.float16),
                 "contours": np.zeros((count, contours, settings.contour_points, 2), np.float16),
                 "contour_valid": np.zeros((count, contours), bool),
                 "frames": np.zeros(count, np.int16),
@@ -182,6 +213,17 @@ def with_noise(frame: Frame, std: float, seed: int) -> Frame:
     noise = np.random.default_rng([seed, frame.tick]).standard_normal(frame.image.shape[:2], "f4")
     image = np.rint(frame.image + std * noise[..., None]).clip(0, 255).astype(np.uint8)
     return replace(frame, image=image)
+
+
+def _gray_crops(frame: Frame, boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return crop_boxes(frame.gray, boxes, size) / np.float32(255)
+
+
+def _pooled_energy(pool: _Pool) -> np.ndarray:
+    flickers = [abs(later - earlier) for earlier, later in pairwise(pool.change_energies)]
+    none = [np.zeros(ENERGY_SHAPE[1:], np.float32)]
+    kinds = pool.energies, pool.change_energies, flickers
+    return np.stack([_coarse_mean(kind or none) for kind in kinds])
 
 
 def _coarse_mean(textures: list[np.ndarray]) -> np.ndarray:

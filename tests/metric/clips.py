@@ -34,6 +34,7 @@ def window(random, time_s=0.0, scene=None, people=(), shape=None, change=True):
         np.array([SCENE, *range(10, 10 + len(people))]),
         texture=np.array([histogram(label, random) for label in shown], np.float16),
         change=changes if change else changes[:, :0],
+        energy=np.zeros((len(shown), 0), np.float16),
         contours=np.array([[outline(shape, random)] * 2 for _ in shown], np.float16),
         contour_valid=np.column_stack([is_person, np.zeros_like(is_person)]),
         frames=np.full(len(shown), 5, np.int16),

@@ -10,12 +10,13 @@ def test_worked_example():
     columns = {
         "texture": texture,
         "change": texture[:, :0],
+        "energy": texture[:, :0],
         "shape": np.array([[0], [0.25], [0], [0]], np.float32),
         "frames": np.array([4, 1, 3, 4], np.int16),
     }
     blocks = pool(Rows(np.array([0.0, 0, 0, 2]), np.array([SCENE, 0, 1, SCENE]), columns))
 
-    assert blocks.keys() == block_weights(1).keys()
+    assert blocks.keys() == block_weights(1, 1).keys()
     np.testing.assert_array_equal(blocks["scene_texture"], [[2, -3], [4, 1]])
     np.testing.assert_array_equal(blocks["people_texture"], [[2, 0], [np.nan, np.nan]])
     np.testing.assert_array_equal(blocks["people_shape"], [[0.5], [np.nan]])
