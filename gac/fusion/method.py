@@ -34,19 +34,6 @@ class Member:
         return ClipView(clips, positions, self.stages, self.context_s)
 
 
-class _CayleyKlein(CayleyKleinMethod):
-    """`CayleyKleinMethod.fit` takes no lessons."""
-
-    def fit(
-        self,
-        clips: Sequence[Clip],
-        labels: np.ndarray,
-        groups: np.ndarray,
-        lessons: Lessons = NO_LESSONS,
-    ) -> None:
-        super().fit(clips, labels, groups)
-
-
 class FusionMethod:
     """A `Classifier`. Once fitted or restored, `weights` has a weight for each of `members`."""
 
@@ -60,7 +47,7 @@ class FusionMethod:
         linear = LinearSettings()
         self.members = {
             "stagnet": Member(partial(StagNetMethod, stagnet), stagnet.stages, stagnet.context_s),
-            "cayley_klein": Member(partial(_CayleyKlein, cayley_klein), cayley_klein.stages),
+            "cayley_klein": Member(partial(CayleyKleinMethod, cayley_klein), cayley_klein.stages),
             "linear": Member(partial(LinearMethod, linear), linear.stages),
             "forest": Member(
                 partial(MotionForest, settings.trees, settings.seed), MotionForest.stages

@@ -8,6 +8,7 @@ import numpy as np
 from gac.classifier import NO_LESSONS, Clip, Lessons, Prediction
 from gac.fusion.forest import Forest
 from gac.linear.pooling import pool
+from gac.linear.prominence import prominence
 from gac.rows import SCENE
 
 
@@ -48,4 +49,4 @@ class MotionForest:
 
 def _pooled(clip: Clip) -> np.ndarray:
     """Absent people count as still ones."""
-    return np.nan_to_num(pool(clip.rows["motion"]))
+    return np.nan_to_num(pool(clip.rows["motion"], prominence(clip, "motion")))

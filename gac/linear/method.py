@@ -8,6 +8,7 @@ from scipy.special import softmax
 from gac.classifier import NO_LESSONS, Clip, Lessons, Prediction
 from gac.linear.boxes import box_features
 from gac.linear.pooling import evidence, pool
+from gac.linear.prominence import prominence
 from gac.linear.regression import fit_blocks
 from gac.linear.settings import LinearSettings
 from gac.rows import SCENE, Rows
@@ -32,9 +33,7 @@ class LinearMethod:
         lessons: Lessons = NO_LESSONS,
     ) -> None:
         """Learn from the labels alone, tuning and calibrating on folds that keep `groups` whole."""
-        vectors = [
-            {stage: pool(rows) for stage, rows in self._features(clip).items()} for clip in clips
-        ]
+        vectors = [self._pooled(clip, self._features(clip)) for clip in clips]
         stages = list(vectors[0])
         blocks = {}
         for stage in stages:
@@ -68,6 +67,12 @@ class LinearMethod:
             return {stage: clip.rows[stage] for stage in self._settings.stages}
         return {"tracks": box_features(clip)}
 
+    def _pooled(self, clip: Clip, features: Mapping[str, Rows]) -> dict[str, np.ndarray]:
+        return {
+            stage: pool(rows, prominence(clip, stage) if self._settings.pixels else None)
+            for stage, rows in features.items()
+        }
+
     def _learn(self, name: str, values: np.ndarray) -> None:
         self._tensors[name] = np.ascontiguousarray(values, np.float32)
 
@@ -79,8 +84,8 @@ class LinearMethod:
     def _classify(self, clip: Clip) -> tuple[np.ndarray, int, float]:
         features = self._features(clip)
         logits = self._tensors["bias"] + sum(
-            self._tensors[f"{stage}.weights"] @ self._standardise(stage, pool(rows))
-            for stage, rows in features.items()
+            self._tensors[f"{stage}.weights"] @ self._standardise(stage, pooled)
+            for stage, pooled in self._pooled(clip, features).items()
         )
         return softmax(logits), *self._key(clip, features, int(logits.argmax()))
 

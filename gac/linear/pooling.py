@@ -4,18 +4,21 @@ import numpy as np
 
 from gac.rows import SCENE, Rows
 
-_STATISTICS = (np.mean, np.max, np.std)
+_STATISTICS = 3
 
 
-def pool(rows: Rows) -> np.ndarray:
+def pool(rows: Rows, prominence: np.ndarray | None = None) -> np.ndarray:
     """Sum up a stage's (n, D) `features` as (6 D + 1,) float32.
 
     In order: the mean, maximum and standard deviation of the scene's rows; the same of people's
-    rows; and log(1 + people per moment). Statistics of no rows are NaN.
+    rows; and log(1 + people per moment). Statistics of no rows are NaN. People's mean and
+    deviation are weighted by `prominence`, which has a value for each of their rows, unless all
+    are 0.
     """
     scene, people = (part["features"].astype(np.float32) for part in (rows.scene(), rows.people()))
     crowd = np.log1p([len(people) / max(len(np.unique(rows.time_s)), 1)])
-    return np.concatenate([_summary(scene), _summary(people), crowd], dtype=np.float32)
+    weights = prominence if prominence is not None and prominence.any() else None
+    return np.concatenate([_summary(scene), _summary(people, weights), crowd], dtype=np.float32)
 
 
 def evidence(rows: Rows, weights: np.ndarray) -> np.ndarray:
@@ -24,12 +27,14 @@ def evidence(rows: Rows, weights: np.ndarray) -> np.ndarray:
     A person's row scores what the clip would if all its people always looked so, up to a constant;
     likewise a row of the scene. Mean and maximum then equal the row, and nothing deviates.
     """
-    mean, maximum, _ = weights[:-1].reshape(2, len(_STATISTICS), -1).swapaxes(0, 1)
+    mean, maximum, _ = weights[:-1].reshape(2, _STATISTICS, -1).swapaxes(0, 1)
     as_scene, as_person = (mean + maximum) @ rows["features"].astype(np.float32).T
     return np.where(rows.track_id == SCENE, as_scene, as_person)
 
 
-def _summary(features: np.ndarray) -> np.ndarray:
+def _summary(features: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     if not len(features):
-        return np.full(len(_STATISTICS) * features.shape[1], np.nan)
-    return np.concatenate([statistic(features, axis=0) for statistic in _STATISTICS])
+        return np.full(_STATISTICS * features.shape[1], np.nan)
+    mean = np.average(features, axis=0, weights=weights)
+    variance = np.average((features - mean) ** 2, axis=0, weights=weights)
+    return np.concatenate([mean, features.max(axis=0), np.sqrt(variance)])

@@ -49,6 +49,9 @@ BLOCKS = {
 
 # Features fade to zero as the moving share of a region falls below this, so specks say little.
 _FAINT_SHARE = 0.003
+# Logarithms are divided by these to be of order 1.
+_MOVING_SCALE = np.log1p(1 / _FAINT_SHARE)
+_MEAN_SCALE = 3
 _MAX_SAMPLES = 4096
 # Accelerations are divided by this to be of a size with velocities.
 _ACCELERATION_RATE_HZ = 10.0
@@ -118,9 +121,19 @@ def describe(tallies: np.ndarray) -> np.ndarray:
     share = tallies[:, BLOCKS["moving"]]
     means = tallies / (share + _FAINT_SHARE)
     features = np.sqrt(means)
-    features[:, BLOCKS["mean"]] = np.log1p(means[:, BLOCKS["mean"]]) / 3
-    features[:, BLOCKS["moving"]] = np.log1p(share / _FAINT_SHARE) / np.log1p(1 / _FAINT_SHARE)
+    features[:, BLOCKS["mean"]] = np.log1p(means[:, BLOCKS["mean"]]) / _MEAN_SCALE
+    features[:, BLOCKS["moving"]] = np.log1p(share / _FAINT_SHARE) / _MOVING_SCALE
     return features.astype(np.float16)
+
+
+def agitation(features: np.ndarray) -> np.ndarray:
+    """(n,) how much unsteady motion (n, WIDTH) features show: moving share times mean surprise.
+
+    It is 0 for stillness, and little for a steady walk. Its unit is arbitrary.
+    """
+    surprise = BLOCKS["mean"].start + list(_QUANTITIES).index("surprise")
+    logs = features[:, [BLOCKS["moving"].start, surprise]].clip(min=0).astype(np.float64)
+    return np.expm1(logs * [_MOVING_SCALE, _MEAN_SCALE]).prod(axis=1)
 
 
 def _deformation(velocity: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from safetensors.numpy import load, save
 from sklearn.linear_model import LogisticRegression
 
 from gac.classifier import Clip
+from gac.extraction import NOBODY
 from gac.linear.method import LinearMethod
 from gac.linear.pooling import pool
 from gac.linear.regression import fit_blocks
@@ -19,11 +20,14 @@ def make_clip(generator, label, people=3, stage="motion", strength=4.0):
     time_s = np.repeat([10.0, 10.2, 10.4, 10.6, 10.8], people + 1)
     features = {
         name: generator.normal(size=(len(time_s), width)).astype(np.float16)
-        for name, width in {"appearance": 100, "motion": 12}.items()
+        for name, width in {"appearance": 100, "motion": 16}.items()
     }
     telling = (time_s == 10.4) & np.isin(track_id, [SCENE, people - 1])
-    features[stage][telling, 4 * label : 4 * label + 4] += strength
+    features[stage][telling, 4 * label + 4 : 4 * label + 8] += strength
+    features["motion"][:, :4] = 0.5  # Everyone is as agitated as the next.
     rows = {name: Rows(time_s, track_id, {"features": values}) for name, values in features.items()}
+    boxes = np.tile(np.float32([0, 0, 20, 60]), (len(time_s), 1))
+    rows["tracks"] = Rows(time_s, track_id, {"box": boxes}).people()
     return Clip(10.1, 11.0, (640, 480), rows)
 
 
@@ -45,6 +49,8 @@ def test_pooling_worked_by_hand():
         np.array([0, 0, 0, 1, 1]), np.array([SCENE, 0, 1, SCENE, 0]), {"features": features}
     )
     assert pool(rows) == pytest.approx([2, 3, 1, 4, 8, np.sqrt(32 / 3), np.log(2.5)])
+    assert pool(rows, np.array([1, 3, 0]))[3:6] == pytest.approx([6, 8, np.sqrt(12)])
+    assert pool(rows, np.zeros(3)) == pytest.approx(pool(rows))
 
 
 def test_reduced_blocks_give_the_weights_of_a_plain_regression():
@@ -86,14 +92,18 @@ def test_a_rare_class_is_not_outvoted():
 
 def test_tuning_is_not_fooled_by_copies_within_a_group():
     labels = np.arange(20) % 2
-    clips = make_clips(0, labels, strength=0)
 
-    def confidence_on_noise(groups):
-        method = LinearMethod(LinearSettings())
+    def confidence_on_noise(groups, seed):
+        clips, method = make_clips(seed, labels, strength=0), LinearMethod(LinearSettings())
         method.fit(clips * 4, np.tile(labels, 4), groups)
-        return method.predict(make_clips(1, labels, strength=0)).probabilities.max(axis=1).mean()
+        return method.predict(clips).probabilities.max(axis=1).mean()
 
-    assert confidence_on_noise(np.arange(80) % 20) < confidence_on_noise(np.arange(80)) - 0.05
+    # Twenty clips of noise often agree by chance, so one draw would not tell.
+    whole, split = (
+        np.mean([confidence_on_noise(groups, seed) for seed in range(4)])
+        for groups in (np.arange(80) % 20, np.arange(80))
+    )
+    assert whole < split - 0.05
 
 
 @pytest.mark.parametrize(("trained_with", "shown"), [(0, 0), (0, 3), (3, 0)])
@@ -108,7 +118,7 @@ def test_two_clips_a_class_and_nobody_in_view(trained_with, shown):
 
 def test_identical_blank_clips_give_even_odds():
     rows = Rows.at(0.0, np.array([SCENE]), features=np.zeros((1, 4), np.float16))
-    clip = Clip(0.0, 1.0, (1, 1), {"appearance": rows, "motion": rows})
+    clip = Clip(0.0, 1.0, (1, 1), {"tracks": NOBODY, "appearance": rows, "motion": rows})
     method = LinearMethod(LinearSettings())
     method.fit([clip] * 8, np.array([0] * 5 + [1] * 3), np.arange(8))
     assert method.predict([clip]).probabilities[0] == pytest.approx(0.5, abs=1e-3)
