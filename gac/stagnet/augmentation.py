@@ -14,7 +14,7 @@ from gac.stagnet.geometry import sides
 STRETCH = 0.5
 """Of the jitter: how far the zoom differs between x and y."""
 
-BOX_NOISE = 0.4
+BOX_NOISE = 0.2
 """Of the jitter: how far each side of a track's boxes is off, as a share of the box."""
 
 

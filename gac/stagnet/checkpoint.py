@@ -25,13 +25,15 @@ class Progress:
     Attributes:
         validating: Whether it is in the run that holds groups out, or in the final one.
         updates: Those done in that run.
-        epochs, loss, temperature: Of the best epoch on the held-out groups so far.
+        best_epoch, least_loss: On the held-out groups so far.
+        epochs, temperature: For the final run, as far as validation has decided them.
     """
 
     validating: bool = True
     updates: int = 0
+    best_epoch: int = 0
+    least_loss: float | None = None
     epochs: int | None = None
-    loss: float | None = None
     temperature: float = 1.0
 
 

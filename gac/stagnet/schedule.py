@@ -40,7 +40,7 @@ def schedule(
 
     The learning rate falls geometrically, at the pace of a run that is not cut short.
     """
-    per_epoch = _updates_per_epoch(len(index), settings.batch_size)
+    per_epoch = updates_per_epoch(len(index), settings.batch_size)
     planned = settings.updates or settings.epochs * per_epoch
     stages = (
         (False, settings.batch_size, min(planned, epochs * per_epoch) if epochs else planned),
@@ -48,7 +48,7 @@ def schedule(
     )
     rng, numbers = np.random.default_rng(settings.seed), count()
     for top_only, batch_size, length in stages:
-        per_epoch = _updates_per_epoch(len(index), batch_size)
+        per_epoch = updates_per_epoch(len(index), batch_size)
         for done, batch in enumerate(islice(_batches(index, per_epoch, rng), length), start=1):
             number = next(numbers)
             progress = number / max(1, planned + settings.top_updates - 1)
@@ -57,7 +57,14 @@ def schedule(
             yield Update(number, batch, rate, math.ceil(done / per_epoch), ends_epoch, top_only)
 
 
-def _updates_per_epoch(examples: int, batch_size: int) -> int:
+def planned_epochs(examples: int, settings: StagNetSettings) -> int:
+    """The length of a first stage that is not cut short. Its last epoch may be a part of one."""
+    per_epoch = updates_per_epoch(examples, settings.batch_size)
+    return math.ceil(settings.updates / per_epoch) or settings.epochs
+
+
+def updates_per_epoch(examples: int, batch_size: int) -> int:
+    """How many batches the examples are dealt into."""
     return min(examples, max(math.ceil(examples / batch_size), MIN_UPDATES_PER_EPOCH))
 
 

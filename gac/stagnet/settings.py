@@ -144,6 +144,11 @@ class StagNetSettings:
         "calibration, and trains for all the epochs.",
         ge=0,
     )
+    refit: bool = setting(
+        True,
+        "After validation, train afresh on all the clips. If not, the same network goes on with "
+        "all of them for a while, in about half the time.",
+    )
     memory_mb: float = setting(
         2000.0,
         "Memory in which a training process keeps clips. The rest are read again in each epoch.",
@@ -178,11 +183,14 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
             "step_s": 0.4,
             "max_people": 14,
             "hidden_size": 48,
-            "message_rounds": 1,
             "layer_norm": True,
             "batch_size": 32,
             "dropout": 0.1,
-            "jitter": 0.05,
+            "input_dropout": 0.5,
+            "jitter": 0.1,
+            "person_loss_weight": 3.0,
+            "epochs": 24,
+            "refit": False,
         }
     },
     "paper": {
@@ -199,7 +207,6 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
             "convolution_size": 1024,
             "appearance_size": 1440,
             "hidden_size": 1024,
-            "message_rounds": 2,
             "updates": 20_000,
             "batch_size": 8,
             "top_updates": 10_000,

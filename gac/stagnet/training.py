@@ -1,16 +1,16 @@
 """A whole fit: a run that finds when to stop, and the run that is kept."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import math
+from collections.abc import Mapping
 from itertools import islice
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from gac.stagnet.checkpoint import Checkpoint, Progress
 from gac.stagnet.examples import Examples
-from gac.stagnet.network import StagNet
-from gac.stagnet.schedule import Update, schedule
+from gac.stagnet.schedule import planned_epochs, schedule, updates_per_epoch
 from gac.stagnet.trainer import Trainer
 from gac.stagnet.validation import (
     best_temperature,
@@ -18,6 +18,10 @@ from gac.stagnet.validation import (
     held_out_scores,
     validation_split,
 )
+
+GOING_ON = 1.25
+"""Without `refit`, training goes on to this many times the epochs that were validated. The added
+part is the last fifth, which the averaged weights stand for."""
 
 
 def train(examples: Examples, groups: np.ndarray, device: torch.device) -> dict[str, np.ndarray]:
@@ -30,38 +34,30 @@ def train(examples: Examples, groups: np.ndarray, device: torch.device) -> dict[
     settings, sizes = examples.settings, examples.sizes()
     checkpoint = Checkpoint(examples.lessons.checkpoint)
     progress, state = checkpoint.load()
+    everything = np.arange(len(groups))
 
-    def start(index: np.ndarray, epochs: int | None) -> tuple[Trainer, Iterator[Update]]:
+    def resume(index: np.ndarray, state: Mapping[str, Tensor]) -> Trainer:
         trainer = Trainer(examples, index, sizes, device)
         if progress.updates:
             trainer.restore(state)
-        return trainer, islice(schedule(index, settings, epochs), progress.updates, None)
+        return trainer
 
     split = validation_split(examples.labels, groups, settings) if settings.patience else None
     if split and progress.validating:
-        trainer, updates = start(split[0], None)
-        for update in updates:
-            if update.top_only:
-                break
-            trainer.apply(update)
-            if update.ends_epoch:
-                progress = _validated(progress, update.epoch, trainer.averaged, examples, split[1])
-                if update.epoch - (progress.epochs or 0) >= settings.patience:
-                    break
-            progress.updates += 1
-            checkpoint.save_if_due(progress, trainer.state)
-        progress.updates = 0
+        trainer = resume(split[0], state)
+        done = _run_validated(trainer, *split, progress, checkpoint)
+        per_epoch = updates_per_epoch(len(everything), settings.batch_size)
+        progress.updates, state = (0 if settings.refit else done * per_epoch), trainer.state()
 
     progress.validating = False
-    everything = np.arange(len(groups))
-    trainer, updates = start(everything, progress.epochs)
-    for update in updates:
+    trainer = resume(everything, state)
+    for update in islice(schedule(everything, settings, progress.epochs), progress.updates, None):
         trainer.apply(update)
         progress.updates += 1
         checkpoint.save_if_due(progress, trainer.state)
 
     weights = trainer.averaged.state_dict()
-    epochs = max(u.epoch for u in schedule(everything, settings, progress.epochs) if not u.top_only)
+    epochs = min(planned_epochs(len(everything), settings), progress.epochs or math.inf)
     return {
         **sizes.tensors(),
         **{f"network.{name}": values.cpu().numpy() for name, values in weights.items()},
@@ -70,13 +66,31 @@ def train(examples: Examples, groups: np.ndarray, device: torch.device) -> dict[
     }
 
 
-def _validated(
-    progress: Progress, epoch: int, network: StagNet, examples: Examples, held: np.ndarray
-) -> Progress:
-    """The progress, with this epoch as the best if it is."""
-    scores = held_out_scores(network, examples, held)
+def _run_validated(
+    trainer: Trainer, kept: np.ndarray, held: np.ndarray, progress: Progress, checkpoint: Checkpoint
+) -> int:
+    """Train on `kept` until `held` stops improving, and say for how many epochs that was.
+
+    `progress` gets the epochs and temperature of the final run: after the best epoch if that run
+    starts afresh, and else after the last.
+    """
+    examples, settings = trainer.examples, trainer.settings
     labels = torch.from_numpy(examples.labels[held])
-    loss = held_out_loss(scores, labels)
-    if progress.loss is not None and not loss < progress.loss:
-        return progress
-    return replace(progress, epochs=epoch, loss=loss, temperature=best_temperature(scores, labels))
+    most = planned_epochs(len(kept), settings)
+    if not settings.refit:
+        most = max(1, int(planned_epochs(len(examples.labels), settings) / GOING_ON))
+    for update in islice(schedule(kept, settings, most), progress.updates, None):
+        trainer.apply(update)
+        progress.updates += 1
+        if update.ends_epoch:
+            scores = held_out_scores(trainer.averaged, examples, held)
+            loss = held_out_loss(scores, labels)
+            if progress.least_loss is None or loss < progress.least_loss:
+                progress.best_epoch, progress.least_loss = update.epoch, loss
+            if progress.best_epoch == update.epoch or not settings.refit:
+                progress.epochs = math.ceil(update.epoch * (1 if settings.refit else GOING_ON))
+                progress.temperature = best_temperature(scores, labels)
+            if update.epoch == most or update.epoch - progress.best_epoch >= settings.patience:
+                break
+        checkpoint.save_if_due(progress, trainer.state)
+    return update.epoch

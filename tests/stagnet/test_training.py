@@ -1,3 +1,4 @@
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -69,6 +70,23 @@ def test_training_stops_early_and_grows_modest_on_noise_alone(signal, stops_earl
     assert confidence < 0.65 if stops_early else confidence > 0.9
 
 
+def test_without_refit_the_validated_network_goes_on_with_all_the_clips(monkeypatch):
+    clips, labels = dataset(near_or_far, 44, seed=0)
+    epochs, starts, apply = defaultdict(set), {}, Trainer.apply
+
+    def recorded(trainer, update):
+        epochs[update.epoch] |= set(update.index)
+        starts.setdefault(trainer, trainer.network.group_head.bias.clone())
+        apply(trainer, update)
+
+    monkeypatch.setattr(Trainer, "apply", recorded)
+    method = fit(clips, labels, replace(SMALL, validation_folds=2, epochs=5, refit=False))
+    assert [len(seen) for seen in epochs.values()] == [22, 22, 22, 22, 44]
+    assert method.epochs_trained == 5
+    first, second = starts
+    assert starts[second].equal(first.network.group_head.bias)
+
+
 def test_the_temperature_undoes_a_known_overconfidence():
     rng = np.random.default_rng(0)
     true_scores = rng.normal(0, 1.5, (4000, 3))
@@ -113,10 +131,15 @@ def test_clips_past_the_memory_bound_are_read_again_to_the_same_effect():
     assert 12 == reads[0] < reads[1] < reads[2] == 1 + 2 * 12
 
 
-@pytest.mark.parametrize(("crash_at", "optimiser"), [(8, "adamw"), (12, "adamw"), (17, "rmsprop")])
-def test_a_resumed_fit_equals_an_uninterrupted_one(tmp_path, monkeypatch, crash_at, optimiser):
+@pytest.mark.parametrize(
+    ("crash_at", "validating", "changes"),
+    [(8, True, {}), (17, False, {"optimiser": "rmsprop"}), (7, False, {"refit": False})],
+)
+def test_a_resumed_fit_equals_an_uninterrupted_one(
+    tmp_path, monkeypatch, crash_at, validating, changes
+):
     clips, labels = dataset(near_or_far, 44, seed=0)
-    settings = replace(SMALL, validation_folds=2, optimiser=optimiser, top_updates=2, jitter=0.1)
+    settings = replace(SMALL, validation_folds=2, top_updates=2, jitter=0.1, **changes)
     people = [annotate(clip, action=[0, 1]) for clip in clips]
     lessons = Lessons(people, 2, mirrored=np.arange(2), checkpoint=tmp_path / "fit")
     applied, apply, limit = [], Trainer.apply, None
@@ -135,7 +158,7 @@ def test_a_resumed_fit_equals_an_uninterrupted_one(tmp_path, monkeypatch, crash_
     applied, limit = [], crash_at
     with pytest.raises(KeyboardInterrupt):
         fit(clips, labels, settings, lessons)
-    assert Checkpoint(lessons.checkpoint).load()[0].validating == (crash_at <= 12)
+    assert Checkpoint(lessons.checkpoint).load()[0].validating == validating
     limit = None
     assert save(fit(clips, labels, settings, lessons).tensors()) == expected
     assert len(applied) == total
