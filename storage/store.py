@@ -63,10 +63,12 @@ class Store:
 
     def commit(self) -> None:
         """Write the catalog's drafts, making the store first if it is missing."""
-        if not self.exists():
+        if new := not self.exists():
             self.root.mkdir(parents=True, exist_ok=True)
             self.files.create(MARKER, json.dumps({"format": FORMAT_VERSION}).encode())
         self.catalog.commit()
+        if new:
+            self.publish()  # so that the tables can be queried while a first run is at work
 
     def publish(self) -> None:
         """Bring `tables/` in line with the rest of the store, rewriting only what differs."""
