@@ -8,6 +8,7 @@ from gac.metric import method as module
 from gac.metric.method import CayleyKleinMethod
 from gac.metric.settings import CayleyKleinSettings
 from gac.rows import SCENE
+from gac.wavelet.layout import ENERGY_SHAPE
 from tests.metric.clips import clip_of, window
 
 SETTINGS = CayleyKleinSettings(steps=10, words=8, dimensions=8)
@@ -89,6 +90,18 @@ def test_contours_alone_can_tell_classes_apart(descriptor, random):
     clips = [clip_of(window(random, people=[None], shape=label)) for label in labels]
     by_shape = fitted(clips[:30], labels[:30], contour_descriptor=descriptor)
     assert answers(by_shape, clips[30:]) == labels[30:].tolist()
+
+
+def test_energy_alone_can_tell_classes_apart_unless_it_has_no_weight(random):
+    def moving(label):
+        rows = window(random, people=[None])
+        energy = random.gamma(20, 0.001, (2, *ENERGY_SHAPE))
+        energy[:, 1, :, label] *= 3
+        return clip_of(replace(rows, columns=rows.columns | {"energy": energy.reshape(2, -1)}))
+
+    seen, unseen = ([moving(label) for label in LABELS] for _ in range(2))
+    assert answers(fitted(seen, LABELS), unseen) == LABELS.tolist()
+    assert np.mean(answers(fitted(seen, LABELS, energy_weight=0), unseen) == LABELS) < 0.6
 
 
 def test_a_scene_of_no_weight_has_no_say(random):

@@ -6,7 +6,8 @@ import pytest
 from gac.extractor import SegmentGrid
 from gac.rows import SCENE, Rows
 from gac.video.frame import Frame, crop_boxes
-from gac.wavelet.layout import texture_layout
+from gac.wavelet.energy import band_energy
+from gac.wavelet.layout import split_energy, texture_layout
 from gac.wavelet.settings import WaveletSettings
 from gac.wavelet.stage import WaveletExtractor, with_noise
 from gac.wavelet.texture import packet_texture
@@ -39,6 +40,23 @@ def test_a_row_is_the_mean_over_its_track_and_window():
         np.testing.assert_allclose(rows[column][1], expected, rtol=0.016, atol=1e-3)
 
 
+def test_energy_pools_described_pictures_and_every_difference():
+    crops = (
+        np.array([crop_boxes(frame.gray, BOX, (64, 32))[0] for frame in FRAMES[10:]], "f4") / 255
+    )
+    changes = band_energy(np.diff(crops, axis=0))
+    kinds = band_energy(crops[::4]), changes, abs(np.diff(changes, axis=0))
+    found = split_energy(extract(FRAMES)["energy"])[:, 3]
+    np.testing.assert_allclose(found, [kind.mean(axis=0) for kind in kinds], rtol=0.017, atol=1e-6)
+
+
+def test_a_track_seen_only_between_described_frames_has_no_row():
+    extractor = WaveletExtractor(SMALL, SegmentGrid(10, np.array([0.0, 1.0])))
+    for frame, track in zip(FRAMES[:3], [0, 1, 1], strict=True):
+        extractor.push(frame, Rows.at(frame.time_s, np.array([track]), box=BOX))
+    assert extractor.finish().track_id.tolist() == [SCENE, 0]
+
+
 def test_only_people_have_contours_and_in_true_proportions():
     rows = extract(FRAMES[:10], replace(SMALL, crop_width_px=48, contour_frames=2))
     assert rows["contour_valid"].tolist() == [[False] * 4, [True] * 4]
@@ -61,21 +79,24 @@ def test_noise_has_the_strength_asked_for():
     assert with_noise(frame, 10, seed=0).gray.std() == pytest.approx(10, rel=0.03)
 
 
-def test_change_waits_for_a_new_picture_and_does_not_span_a_gap():
+@pytest.mark.parametrize(
+    "change", [lambda rows: rows["change"], lambda rows: split_energy(rows["energy"])[1]]
+)
+def test_change_waits_for_a_new_picture_and_does_not_span_a_gap(change):
     first, second = FRAMES[:2]
     repeated = replace(first, tick=1, time_s=0.1)
     later = replace(second, tick=2, time_s=0.2)
-    expected = extract([first, second])["change"]
-    np.testing.assert_array_equal(extract([first, repeated, later])["change"], expected)
+    expected = change(extract([first, second]))
+    np.testing.assert_array_equal(change(extract([first, repeated, later])), expected)
     assert expected.any()
-    assert not extract([first, repeated])["change"].any()
-    assert not extract([first, later])["change"].any()
+    assert not change(extract([first, repeated])).any()
+    assert not change(extract([first, later])).any()
 
 
-def test_rows_per_frame_without_change():
-    rows = extract(FRAMES, replace(SMALL, pool="frame", change=False))
+def test_rows_per_frame_without_change_or_energy():
+    rows = extract(FRAMES, replace(SMALL, pool="frame", change=False, energy=False))
     assert rows.people().time_s.tolist() == [0, 0.4, 0.8, 1, 1.4, 1.8]
-    assert rows["change"].shape == (12, 0)
+    assert rows["change"].shape == rows["energy"].shape == (12, 0)
     assert (rows["frames"] == 1).all()
 
 
