@@ -108,18 +108,15 @@ class Experiment:
         return boxed and boxes != "detected"
 
     def _config(self, method: str, preset: str | None) -> Config:
-        presets = METHODS[method].presets
-        names = [] if preset in (None, "default") else [preset]
-        if names and preset not in presets:
-            known = ", ".join(["default", *presets])
-            raise UsageError(f"{method} has no preset {preset!r}; it has {known}")
-        if not self._has_frames:
-            if BOXES_PRESET not in presets:
-                raise GacError(
-                    f"{method} needs frames, which the dataset {self.dataset.name!r} lacks: "
-                    f"use --method {DEFAULT_BOXES_METHOD}"
-                )
-            names.insert(0, BOXES_PRESET)
+        presets = {"default": {}, **METHODS[method].presets}
+        if preset is not None and preset not in presets:
+            raise UsageError(f"{method} has no preset {preset!r}; it has {', '.join(presets)}")
+        if not self._has_frames and BOXES_PRESET not in presets:
+            raise GacError(
+                f"{method} needs frames, which the dataset {self.dataset.name!r} lacks: "
+                f"use --method {DEFAULT_BOXES_METHOD}"
+            )
+        names = ("default", None if self._has_frames else BOXES_PRESET, preset)
         return self._session.config.over(*(presets[name] for name in names if name))
 
     def _tuned(self, jobs: list[FitJob], config: Config, settings: FeatureSettings) -> list[FitJob]:

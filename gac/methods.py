@@ -24,7 +24,7 @@ class Method:
     Attributes:
         classifier: Its `Classifier`, as "module:class".
         settings: The class of its settings.
-        presets: Named sets of settings, its own and its features'.
+        presets: Named sets of settings, its own and others'. `default` always applies.
         members: The methods that it combines. Their settings follow its own in its constructor.
     """
 
@@ -36,7 +36,10 @@ class Method:
 
 METHODS = {
     "fusion": Method(
-        "gac.fusion.method:FusionMethod", fusion.FusionSettings, members=("stagnet", "cayley-klein")
+        "gac.fusion.method:FusionMethod",
+        fusion.FusionSettings,
+        fusion.PRESETS,
+        ("stagnet", "cayley-klein"),
     ),
     "stagnet": Method("gac.stagnet.method:StagNetMethod", stagnet.StagNetSettings, stagnet.PRESETS),
     "cayley-klein": Method(

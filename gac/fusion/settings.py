@@ -1,7 +1,7 @@
 """Settings of fusion. stagNet and Cayley-Klein keep their own."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from gac.settings import setting
 
@@ -22,3 +22,10 @@ class FusionSettings:
         gt=0,
     )
     seed: int = setting(0, "Seeds the inner folds and the forest.", ge=0, lt=2**32)
+
+
+PRESETS: dict[str, dict[str, dict[str, Any]]] = {
+    # Fusion calibrates on folds of its own, so stagNet is spared its validation run in each.
+    "default": {"stagnet": {"patience": 0}},
+}
+"""By name, values for each section of the configuration."""
