@@ -8,8 +8,6 @@ METHOD = "cayley-klein"
 NOISE = {"noise_std": 10.0}
 DTCWT, MAHALANOBIS = {"transform": "dtcwt"}, {"geometry": "mahalanobis"}
 LBP, SHAPE_CONTEXT = {"pattern": "lbp"}, {"contour_descriptor": "shape-context"}
-# Energy is the same under every transform and pattern, and would hide their differences.
-NO_ENERGY = {"energy_weight": 0.0}
 
 CHANGES: dict[str, tuple[dict, dict]] = {
     "default": ({}, {}),
@@ -17,9 +15,6 @@ CHANGES: dict[str, tuple[dict, dict]] = {
     "lbp-shape-context": (LBP, SHAPE_CONTEXT),
     "default-noise": (NOISE, {}),
     "dtcwt-mahalanobis-noise": (DTCWT | NOISE, MAHALANOBIS),
-    "no-energy": ({}, NO_ENERGY),
-    "no-energy-dtcwt-mahalanobis": (DTCWT, MAHALANOBIS | NO_ENERGY),
-    "no-energy-lbp-shape-context": (LBP, SHAPE_CONTEXT | NO_ENERGY),
 }
 """By name, the settings of the wavelet stage and of the method."""
 
