@@ -32,11 +32,13 @@ class Examples:
         self,
         clips: Sequence[Clip],
         labels: np.ndarray,
+        groups: np.ndarray,
         lessons: Lessons,
         reductions: Reductions,
         settings: StagNetSettings,
     ) -> None:
-        self.clips, self.labels, self.lessons = clips, labels.astype(np.int64), lessons
+        self.clips, self.lessons = clips, lessons
+        self.labels, self.groups = labels.astype(np.int64), groups.astype(np.int64)
         self.reductions, self.settings = reductions, settings
         self._kept: dict[tuple[int, bool], Timeline] = {}
         self._free_bytes = settings.memory_mb * 1e6

@@ -17,10 +17,22 @@ SMALL_OFFSET = 0.05
 """As a share of the box. An offset's loss is quadratic below this, and linear above."""
 
 
-def balancing_weights(labels: Tensor) -> Tensor:
-    """(n,) weights with mean 1, under which each class in `labels` counts the same."""
-    weights = 1 / labels.bincount()[labels]
+def balancing_weights(labels: Tensor, shares: Tensor | None = None) -> Tensor:
+    """(n,) weights with mean 1, under which each class in `labels` counts the same.
+
+    Within a class they are in proportion to the (n,) `shares`, or else equal.
+    """
+    shares = torch.ones(len(labels)) if shares is None else shares
+    weights = shares / labels.bincount(shares)[labels]
     return weights / weights.mean()
+
+
+def group_shares(labels: Tensor, groups: Tensor, balance: float) -> Tensor:
+    """(n,): the number of clips with the same class and group, to the power of -`balance`."""
+    _, cell, counts = torch.stack([labels, groups]).unique(
+        dim=1, return_inverse=True, return_counts=True
+    )
+    return counts[cell].float() ** -balance
 
 
 def group_loss(scores: Tensor, labels: Tensor, weights: Tensor, smoothing: float) -> Tensor:

@@ -45,8 +45,8 @@ class StagNetMethod:
         settings = self.settings
         rng = np.random.default_rng(settings.seed)
         reductions = Reductions.fit(clips, settings.components, rng)
-        examples = Examples(clips, labels, lessons, reductions, settings)
-        learned = run_replicas(partial(train, examples, groups), settings.processes, best_device())
+        examples = Examples(clips, labels, groups, lessons, reductions, settings)
+        learned = run_replicas(partial(train, examples), settings.processes, best_device())
         self.restore(reductions.tensors() | learned)
 
     def predict(self, clips: Sequence[Clip]) -> Prediction:

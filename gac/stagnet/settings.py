@@ -120,6 +120,13 @@ class StagNetSettings:
     person_loss_weight: float = setting(
         1.0, "Weight of the losses on people, pairs and teams, where the clip's class has 1.", gt=0
     )
+    group_balance: float = setting(
+        0.0,
+        "Within a class, 0 weighs every clip the same and 1 every group. Higher keeps one long "
+        "recording from defining its class.",
+        ge=0,
+        le=1,
+    )
     label_smoothing: float = setting(
         0.1, "Share of each label spread over all classes. Higher is less confident.", ge=0, lt=1
     )
@@ -189,6 +196,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
             "input_dropout": 0.5,
             "jitter": 0.1,
             "person_loss_weight": 3.0,
+            "group_balance": 0.7,
             "epochs": 24,
             "refit": False,
         }
@@ -220,6 +228,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
             "input_dropout": 0.0,
             "jitter": 0.0,
             "person_loss_weight": 1.0,
+            "group_balance": 0.0,
             "label_smoothing": 0.0,
             # Volleyball's lambdas. Collective Activity's are the defaults.
             "spatial_penalty": 0.01,

@@ -12,7 +12,13 @@ from torch.nn.parallel import DistributedDataParallel
 from gac.stagnet.augmentation import jittered
 from gac.stagnet.batch import Batch, chunk_along
 from gac.stagnet.examples import Examples
-from gac.stagnet.loss import attention_loss, balancing_weights, group_loss, head_losses
+from gac.stagnet.loss import (
+    attention_loss,
+    balancing_weights,
+    group_loss,
+    group_shares,
+    head_losses,
+)
 from gac.stagnet.network import TOP_LAYERS, Sizes, StagNet
 from gac.stagnet.replicas import rank_and_count
 from gac.stagnet.schedule import Update
@@ -43,7 +49,9 @@ class Trainer:
     ) -> None:
         self.examples, self.settings, self.device = examples, examples.settings, device
         self.weights = torch.zeros(len(examples.labels))
-        self.weights[index] = balancing_weights(torch.from_numpy(examples.labels[index]))
+        labels, groups = torch.tensor(examples.labels[index]), torch.tensor(examples.groups[index])
+        shares = group_shares(labels, groups, self.settings.group_balance)
+        self.weights[index] = balancing_weights(labels, shares)
         network = new_network(sizes, self.settings)
         self.averaged = deepcopy(network).to(device).eval()
         self.network = network.to(device)

@@ -24,7 +24,7 @@ GOING_ON = 1.25
 part is the last fifth, which the averaged weights stand for."""
 
 
-def train(examples: Examples, groups: np.ndarray, device: torch.device) -> dict[str, np.ndarray]:
+def train(examples: Examples, device: torch.device) -> dict[str, np.ndarray]:
     """The `Sizes` and weights of a network trained on all examples, its epochs and temperature.
 
     Where there is enough to validate on, a first run finds the number of epochs and the
@@ -34,7 +34,7 @@ def train(examples: Examples, groups: np.ndarray, device: torch.device) -> dict[
     settings, sizes = examples.settings, examples.sizes()
     checkpoint = Checkpoint(examples.lessons.checkpoint)
     progress, state = checkpoint.load()
-    everything = np.arange(len(groups))
+    everything = np.arange(len(examples.labels))
 
     def resume(index: np.ndarray, state: Mapping[str, Tensor]) -> Trainer:
         trainer = Trainer(examples, index, sizes, device)
@@ -42,8 +42,8 @@ def train(examples: Examples, groups: np.ndarray, device: torch.device) -> dict[
             trainer.restore(state)
         return trainer
 
-    split = validation_split(examples.labels, groups, settings) if settings.patience else None
-    if split and progress.validating:
+    split = validation_split(examples.labels, examples.groups, settings)
+    if split and settings.patience and progress.validating:
         trainer = resume(split[0], state)
         done = _run_validated(trainer, *split, progress, checkpoint)
         per_epoch = updates_per_epoch(len(everything), settings.batch_size)

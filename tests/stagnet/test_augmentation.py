@@ -37,7 +37,7 @@ def test_a_mirror_swaps_boxes_and_headings_and_nothing_else():
 def test_targets_follow_their_people_into_the_mirror():
     clip = standing(100)
     lessons = Lessons([annotate(clip, shift=[4, 0, 0, 0], action=[2])], 3)
-    examples = Examples([clip], np.zeros(1), lessons, Reductions({}, {}), BOXES)
+    examples = Examples([clip], np.zeros(1), np.zeros(1), lessons, Reductions({}, {}), BOXES)
     people = examples.timeline(0, mirror=True).people
     assert people["action"].tolist() == [2]
     assert people["offset"].tolist() == [[0, 0, -4 / 32, 0, 1]]

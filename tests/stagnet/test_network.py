@@ -8,7 +8,13 @@ from torch.testing import assert_close
 
 from gac.stagnet.batch import Batch, Chunk
 from gac.stagnet.inference import Verdict, read
-from gac.stagnet.loss import attention_loss, balancing_weights, group_loss, head_losses
+from gac.stagnet.loss import (
+    attention_loss,
+    balancing_weights,
+    group_loss,
+    group_shares,
+    head_losses,
+)
 from gac.stagnet.network import Output, Sizes, StagNet
 from gac.stagnet.settings import PRESETS, StagNetSettings
 from gac.stagnet.trainer import new_network, seeded
@@ -188,6 +194,12 @@ def test_a_rare_class_weighs_as_much_as_a_common_one():
     scores = torch.tensor([[0.9, 0.1]] * 4).log()
     loss = group_loss(scores, labels, balancing_weights(labels), smoothing=0)
     assert loss.item() == pytest.approx(-(np.log(0.9) + np.log(0.1)) / 2)
+
+
+def test_a_long_recording_can_weigh_as_much_as_a_short_one_of_its_class():
+    labels, groups = torch.tensor([0, 0, 0, 1]), torch.tensor([5, 5, 2, 5])
+    weights = balancing_weights(labels, group_shares(labels, groups, balance=1))
+    assert weights.tolist() == pytest.approx([0.5, 0.5, 1, 2])
 
 
 def test_the_heads_losses_on_a_worked_example():

@@ -105,7 +105,8 @@ def test_the_papers_schedule():
 
 def test_the_second_stage_moves_only_the_layers_above_the_graph():
     settings = replace(SMALL, optimiser="rmsprop", updates=1, top_updates=1)
-    examples = Examples(*dataset(near_or_far, 4, seed=0), Lessons(), Reductions({}, {}), settings)
+    clips, labels = dataset(near_or_far, 4, seed=0)
+    examples = Examples(clips, labels, np.arange(4), Lessons(), Reductions({}, {}), settings)
     trainer = Trainer(examples, np.arange(4), examples.sizes(), torch.device("cpu"))
     assert isinstance(trainer.optimiser, torch.optim.RMSprop)
 
