@@ -230,7 +230,9 @@ def test_the_heads_losses_on_a_worked_example():
 @pytest.mark.parametrize("over_boxes", [{}, PRESETS["boxes"]["stagnet"] | {"pixels": True}])
 def test_the_paper_preset_has_the_papers_sizes(over_boxes):
     settings = StagNetSettings(**over_boxes | PRESETS["paper"]["stagnet"])
-    assert settings == StagNetSettings(**PRESETS["paper"]["stagnet"])
+    # With a number of updates and no validation, `epochs` and `refit` have no say.
+    unused = {"epochs": settings.epochs, "refit": settings.refit}
+    assert settings == StagNetSettings(**PRESETS["paper"]["stagnet"] | unused)
     assert settings.stages == ("appearance",)
     with torch.device("meta"):
         network = StagNet(Sizes({"appearance": 513, "union": 513}, {"classes": 8}), settings)
