@@ -136,8 +136,8 @@ class StagNet(nn.Module):
 
     def attention_weights(self) -> list[Tensor]:
         """The matrices W of Eq. 9's last term."""
-        named = self.named_parameters()
-        return [values for name, values in named if "attention." in name and values.ndim > 1]
+        layers = (layer for name, layer in self.named_children() if name.endswith("attention"))
+        return [values for layer in layers for values in layer.parameters() if values.ndim > 1]
 
     def _people(
         self, batch: Batch, shown: Mapping[str, Tensor], weights: Tensor
