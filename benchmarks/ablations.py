@@ -2,24 +2,30 @@
 
 from pathlib import Path
 
-from benchmarks._public_sets import BOX_SETS, VIDEO_SETS, Trial, run_trials
+from benchmarks._public_sets import Trial, run_trials
 
-VARIANTS: dict[str, dict] = {
-    "whole": {},
+POOLED = {"structure": "pooled", "attention": False}
+SCENE = {"structure": "scene", "attention": False}
+OF_PEOPLE: dict[str, dict] = {
     "no attention": {"attention": False},
     "no message passing": {"message_rounds": 0},
-    "pooled people": {"structure": "pooled"},
-    "pooled people, no LSTM": {"structure": "pooled", "recurrent": False},
-    "scene only": {"structure": "scene"},
-    "scene only, no LSTM": {"structure": "scene", "recurrent": False},
+    "pooled people": POOLED,
+    "pooled people, no LSTM": POOLED | {"recurrent": False},
+}
+OF_SCENE: dict[str, dict] = {
+    "scene only": SCENE,
+    "scene only, no LSTM": SCENE | {"recurrent": False},
 }
 TRIALS = [
     Trial(name, dataset, "stagnet", settings={"stagnet": settings})
-    for dataset in (*VIDEO_SETS, *BOX_SETS)
-    for name, settings in VARIANTS.items()
-    if dataset in VIDEO_SETS or settings.get("structure") != "scene"  # a scene needs frames
+    for dataset, variants in (
+        ("fight-surv", OF_PEOPLE | OF_SCENE),
+        ("volleyball-corrected", OF_PEOPLE),
+    )
+    for name, settings in variants.items()
 ]
 
 
 def run(data: Path) -> dict:
+    """The whole network's figures are those of the `accuracy` benchmark."""
     return run_trials(data, TRIALS)
