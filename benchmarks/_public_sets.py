@@ -52,7 +52,7 @@ def run_trials(data: Path, trials: Iterable[Trial]) -> dict:
                 "interval": found.metrics.accuracy_interval,
                 "mean_class_accuracy": found.metrics.mean_class_accuracy,
                 "action_accuracy": found.action_accuracy,
-                "linear": found.baseline and found.baseline.accuracy,
+                "linear": found.baseline.accuracy,
                 "seconds": round(time.perf_counter() - started, 1),
             }
             results.setdefault(trial.dataset, {})[trial.name] = figures

@@ -17,15 +17,16 @@ OF_SCENE: dict[str, dict] = {
     "scene only, no LSTM": SCENE | {"recurrent": False},
 }
 TRIALS = [
-    Trial(name, dataset, "stagnet", settings={"stagnet": settings})
-    for dataset, variants in (
-        ("fight-surv", OF_PEOPLE | OF_SCENE),
-        ("volleyball-corrected", OF_PEOPLE),
+    Trial(name, dataset, "stagnet", settings={"stagnet": common | settings})
+    for dataset, common, variants in (
+        # Without early stopping, so that every variant trains for as long.
+        ("fight-surv", {"patience": 0}, {"whole": {}} | OF_PEOPLE | OF_SCENE),
+        ("volleyball-corrected", {}, OF_PEOPLE),
     )
     for name, settings in variants.items()
 ]
 
 
 def run(data: Path) -> dict:
-    """The whole network's figures are those of the `accuracy` benchmark."""
+    """On Volleyball, the whole network's figure is that of the `accuracy` benchmark."""
     return run_trials(data, TRIALS)

@@ -12,12 +12,13 @@ from gac.flows.planning import usable_model
 from gac.flows.session import Session
 from gac.labels.metrics import Metrics, measure
 from gac.labels.pieces import frames_of, within_video
-from gac.labels.splits import evaluation_folds
+from gac.labels.splits import evaluation_folds, training_indices
 from gac.methods import BASELINE_METHOD
 from gac.stages import TRACKS
+from gac.storage.datasets import Dataset
 from gac.storage.models import Model
 from gac.storage.recipes import Recipes
-from gac.tasks.jobs import Answers, Examples, FitJob
+from gac.tasks.jobs import Answers, Examples
 
 WITHIN_VIDEO = "within-video"
 LEAKING = "within-video (LEAKS: tests on later frames of the training videos)"
@@ -29,14 +30,13 @@ class Evaluation:
 
     Attributes:
         action_accuracy: The share of annotated people whose action was right, where taught.
-        baseline: None only for a model whose training samples are not in this dataset.
     """
 
     subject: str
     protocol: str
     metrics: Metrics
     action_accuracy: float | None
-    baseline: Metrics | None
+    baseline: Metrics
 
 
 def evaluate(
@@ -58,14 +58,15 @@ def evaluate(
         per_frame: Count each sampled frame of the test samples, rather than each sample.
     """
     check_method(method)
+    data = session.store.datasets.latest(dataset)
     if model:
         if method or preset or boxes or protocol:
             raise UsageError(
                 "a model is tested as it is: give no method, preset, boxes or protocol"
             )
-        return _evaluate_model(session, dataset, usable_model(session, model), per_frame)
+        return _evaluate_model(session, data, usable_model(session, model), per_frame)
 
-    experiment = Experiment(session, dataset, boxes)
+    experiment = Experiment(session, data, boxes)
     method = method or experiment.default_method
     name, splits = _splits(experiment, protocol)
     jobs = experiment.fit_jobs(method, splits, preset)
@@ -94,32 +95,33 @@ def _splits(experiment: Experiment, protocol: str | None) -> tuple[str, list[Spl
     ]
 
 
-def _evaluate_model(session: Session, dataset: str, model: Model, per_frame: bool) -> Evaluation:
-    card, catalog = model.card, session.store.refresh()
-    experiment = Experiment(
-        session, dataset, "true" if card.features.tracks.imported else "detected"
+def _evaluate_model(
+    session: Session, dataset: Dataset, model: Model, per_frame: bool
+) -> Evaluation:
+    card, record = model.card, model.card.training
+    boxes: Boxes = "true" if card.features.tracks.imported else "detected"
+    trial = Experiment(session, dataset, boxes)
+    learned = Experiment(
+        session, session.store.datasets.get(record.dataset, record.dataset_version), boxes
     )
-    examples, record = experiment.examples, card.training
-    # A video that has grown since still holds what the model saw.
-    seen_videos = {catalog.video(video_id).video_id for video_id in record.video_ids}
-    trained_on = np.array([span.video.video_id in seen_videos for span in examples.spans])
-    same_group = np.isin([one.group or "" for one in experiment.dataset.samples], record.groups)
-    groups = np.array(examples.groups)
-    tested = examples.take(np.flatnonzero(~np.isin(groups, groups[trained_on | same_group])))
+    known = learned.examples.take(training_indices(learned.dataset.samples))
+
+    seen_videos = {span.video.video_id for span in known.spans}
+    trained_on = np.array([span.video.video_id in seen_videos for span in trial.examples.spans])
+    same_group = np.isin([sample.group or "" for sample in dataset.samples], record.groups)
+    groups = np.array(trial.examples.groups)
+    tested = trial.examples.take(np.flatnonzero(~np.isin(groups, groups[trained_on | same_group])))
     if not tested.spans:
         raise GacError(
-            f"the model {model.name!r} has seen every group of {dataset!r}: evaluate it on other "
-            f"labels, or its method with --method {card.design.method}"
+            f"the model {model.name!r} has seen every group of {dataset.name!r}: evaluate it on "
+            f"other labels, or its method with --method {card.design.method}"
         )
     if per_frame:
         tested = _frames(tested, card.recipes)
-    known = examples.take(np.flatnonzero(trained_on))
-    jobs: list[FitJob] = []
-    if len(set(known.labels)) > 1:
-        jobs = experiment.fit_jobs(BASELINE_METHOD, [(known, tested)], tune=False)
-    experiment.compute_missing([(card.recipes, tested), *(jobs[0].needs() if jobs else [])])
-    answers = session.engine.run("evaluate", session, jobs, (model, tested))
-    return _evaluation(model.recipe, "unseen groups", per_frame, [tested], answers[:1], answers[1:])
+    (plain,) = learned.fit_jobs(BASELINE_METHOD, [(known, tested)], tune=False)
+    learned.compute_missing([(card.recipes, tested), *plain.needs()])
+    own, baseline = session.engine.run("evaluate", session, [plain], (model, tested))
+    return _evaluation(model.recipe, "unseen groups", per_frame, [tested], [own], [baseline])
 
 
 def _frames(examples: Examples, recipes: Recipes) -> Examples:
@@ -147,5 +149,5 @@ def _evaluation(
         f"{protocol}, frame by frame" if per_frame else protocol,
         measured(own),
         sum(fold.right_actions for fold in own) / labelled if labelled else None,
-        measured(baseline) if baseline else None,
+        measured(baseline),
     )

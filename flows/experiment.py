@@ -17,6 +17,7 @@ from gac.methods import BOXES_PRESET, DEFAULT_BOXES_METHOD, DEFAULT_METHOD, METH
 from gac.stages import TRACKS, FeatureSettings
 from gac.storage.catalog import Feed
 from gac.storage.clips import Span
+from gac.storage.datasets import Dataset
 from gac.storage.models import TrainingRecord
 from gac.storage.recipes import Recipes
 from gac.tasks.jobs import Examples, FitJob, TuneJob
@@ -27,11 +28,11 @@ Split = tuple[Examples, Examples]
 
 
 class Experiment:
-    """A dataset's latest version, with the features and boxes that its models get."""
+    """A dataset, with the features and boxes that its models get."""
 
-    def __init__(self, session: Session, dataset: str, boxes: Boxes | None = None) -> None:
+    def __init__(self, session: Session, dataset: Dataset, boxes: Boxes | None = None) -> None:
         self._session = session
-        self.dataset = session.store.datasets.latest(dataset)
+        self.dataset = dataset
         samples, catalog = self.dataset.samples, session.store.refresh()
         self._videos = [catalog.video(sample.video_id) for sample in samples]
         self.examples = Examples(
@@ -47,7 +48,8 @@ class Experiment:
         self._has_frames = all(video.has_frames for video in self._videos)
         self._true_boxes = self._choose_boxes(boxes)
         # The settings that most samples were processed with, so that least has to be computed.
-        known = Counter(filter(None, (catalog.settings(video.feed) for video in self._videos)))
+        stored = filter(None, map(catalog.recipes_of, self._videos))
+        known = Counter(recipes[TRACKS].settings for recipes in stored)
         self._stored = known.most_common(1)[0][0] if known else None
 
     @property
@@ -77,8 +79,8 @@ class Experiment:
         session, plan = self._session, Plan(self._session)
         feeds: dict[Feed, set[str]] = {}
         for recipes, examples in needs:
-            for position, span in zip(examples.positions, examples.spans, strict=True):
-                video = self._videos[position]
+            for span in examples.spans:
+                video = session.store.catalog.video(span.video.video_id)
                 plan.add_features(video, recipes, span.segments(recipes))
                 feeds.setdefault(video.feed, set()).update(recipes)
         for feed, stages in feeds.items():
@@ -86,7 +88,7 @@ class Experiment:
                 settings = session.config.features(self._stored, feed.imported)
                 session.cookbook.adopt(feed, settings, stages)
         for videos, problem in (
-            (plan.gone, "lack features and are gone"),
+            (plan.gone, "lack features, and have gone or changed since the last `gac run`"),
             (plan.known_bad, "cannot be decoded"),
             (plan.unsuited, "lack the frames or the imported boxes that the model reads"),
         ):
@@ -129,7 +131,9 @@ class Experiment:
         places = {}
         for video in {self._videos[position] for job in jobs for position in job.train.positions}:
             if not (place := locate(session.store.catalog, video)):
-                raise GacError(f"fine-tuning needs every training video, and {video.path} is gone")
+                raise GacError(
+                    f"fine-tuning needs every training video, and {video.path} has gone or changed"
+                )
             places[video.video_id] = place
         tunings = [TuneJob(recipes, config.section("finetune"), job.train, places) for job in jobs]
         tuned = []

@@ -94,13 +94,15 @@ def take_in_frameless(session: Session, videos: Mapping[Path, VideoInfo]) -> lis
 
 
 def departures(catalog: Catalog, roots: Sequence[Path], found: Found) -> list[Sighting]:
-    """Entries for what used to lie under some folders and no longer does."""
+    """Entries for what is gone from under some folders, and from the found videos' other paths."""
     prefixes = tuple(f"{os.path.abspath(root)}/" for root in roots)  # noqa: PTH100 (drops "..")
     here = {_text(path) for path in (*(video.path for video in found.videos), *found.unlisted)}
+    video_ids = {catalog.sightings[path].video_id for path in here} - {None}
     return [
         replace(seen, present=False)
         for path, seen in catalog.sightings.items()
-        if seen.present and path not in here and path.startswith(prefixes)
+        if seen.present and path not in here
+        if path.startswith(prefixes) or seen.video_id in video_ids
         if not seen.video_id or not os.path.exists(path)  # noqa: PTH110 (never raises)
     ]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from gac.errors import GacError
 from gac.flows.session import Session
 from gac.stages import STAGES, TRACKS
-from gac.storage.catalog import Catalog, Video
+from gac.storage.catalog import Catalog, Failure, Video
 from gac.storage.models import Model
 from gac.storage.outputs import SCORES
 from gac.storage.recipes import Recipe, Recipes
@@ -40,7 +40,7 @@ class Plan:
         self._given_up = {
             failure.video_id
             for failure in self._catalog.failures.values()
-            if failure.permanent and not retry_failed
+            if failure.permanent and not retry_failed and not self._mended(failure)
         }
         self._extract: dict[Segment, dict[str, ExtractJob]] = {}
         self._score: dict[Segment, ScoreJob] = {}
@@ -120,6 +120,10 @@ class Plan:
             pack.score += [self._score[segment]] if segment in self._score else []
             packed_s += segment.duration_s
         yield pack
+
+    def _mended(self, failure: Failure) -> bool:
+        video = self._catalog.contents[failure.video_id].info
+        return failure.recipe in self.inventory.whole_recipes(video, failure.stage)
 
     def _has(self, segment: Segment, recipe: Recipe) -> bool:
         return segment in self.inventory.segments(segment.video_id, recipe.stage, recipe.id)

@@ -51,11 +51,11 @@ def run(
     found = find_videos(roots, skip=session.store.root)
     intake = take_in(session, found, source, retry_failed)
     _require_videos(roots, intake)
-    feeds_before = {video.video_id: video.feed for video in catalog.videos()}
-    catalog.draft([*departures(catalog, roots, found), *intake.entries])
+    catalog.draft(intake.entries)
+    catalog.draft(departures(catalog, roots, found))
     videos = _newest_first(session, found, intake, earliest)
 
-    recipes = _adopt(session, videos, wanted, scorer, feeds_before)
+    recipes = _adopt(session, videos, wanted, scorer)
     plan = Plan(session, retry_failed)
     snapshot = Snapshot(catalog, plan.inventory, session.store.models.all())
     for video in videos:
@@ -128,7 +128,6 @@ def _adopt(
     videos: Iterable[Video],
     stages: Sequence[str],
     model: Model | None = None,
-    feeds_before: dict[str, Feed] | None = None,
 ) -> dict[Feed, Recipes]:
     """Lay the configuration over each feed's current settings, and give the recipes.
 
@@ -137,9 +136,8 @@ def _adopt(
     catalog = session.store.catalog
     bases: dict[Feed, Recipes] = {}
     for video in videos:
-        earlier = (feeds_before or {}).get(video.video_id, video.feed)
         if not bases.get(video.feed):
-            bases[video.feed] = catalog.recipes(video.feed) or catalog.recipes(earlier)
+            bases[video.feed] = catalog.recipes_of(video)
     recipes = {}
     for feed, base in bases.items():
         base = base or (model.card.recipes if model else {})

@@ -27,7 +27,7 @@ def train(
     """
     check_name("model", name)
     check_method(method)
-    experiment = Experiment(session, dataset, boxes)
+    experiment = Experiment(session, session.store.datasets.latest(dataset), boxes)
     chosen = training_indices(experiment.dataset.samples)
     rest = np.setdiff1d(experiment.examples.positions, chosen)
     split = experiment.examples.take(chosen), experiment.examples.take(rest)

@@ -137,6 +137,7 @@ class Catalog:
         """Entries that count here, but have not been written."""
         self._successors: dict[str, str] = {}
         self._sightings_of: dict[str, dict[str, Sighting]] = defaultdict(dict)
+        self._sources_of: dict[str, list[str]] = defaultdict(list)
         self._last_video_at: dict[str, str] = {}
         self.contents: dict[str, Content] = {}
         self.sightings: dict[str, Sighting] = {}
@@ -188,6 +189,8 @@ class Catalog:
                     paths.pop(entry.path, None)  # keeps the paths in order of their last sighting
                     paths[entry.path] = entry
                     self._last_video_at[entry.path] = entry.video_id
+                    if entry.source not in self._sources_of[entry.video_id]:
+                        self._sources_of[entry.video_id].append(entry.source)
             case Boxed():
                 self.boxed.add(entry.video_id)
             case Failure():
@@ -207,7 +210,10 @@ class Catalog:
         content = self.contents[video_id]
         # Newest first, those still in place before those that are gone.
         sightings = sorted(self.paths(video_id), key=self.holds)[::-1]
-        source = next((seen for seen in sightings if seen.folder is None), sightings[0]).source
+        # A source that was given beats a guess, and a copy does not take it from its original.
+        given = [seen for seen in sightings if seen.folder is None]
+        originals = [seen for seen in sightings[::-1] if self.holds(seen)]
+        source = (given or originals or sightings)[0].source
         start_time = next((seen.start_time for seen in sightings if seen.start_time), None)
         path, has_boxes = sightings[0].path, video_id in self.boxed
         return Video(content.info, content.partition, path, source, start_time, has_boxes)
@@ -229,9 +235,16 @@ class Catalog:
         """A feed's current recipes, for the stages that it uses; none for a new feed."""
         return self.adopted[feed][-1] if feed in self.adopted else {}
 
+    def recipes_of(self, video: Video) -> Recipes:
+        """Its feed's recipes. Until that has any, those of a source that it was moved from."""
+        sources = (video.source, *reversed(self._sources_of[video.video_id]))
+        feeds = (Feed(source, video.has_boxes) for source in sources)
+        return next(filter(None, map(self.recipes, feeds)), {})
+
     def settings(self, feed: Feed) -> FeatureSettings | None:
         """A feed's current settings."""
         return self.recipes(feed)[TRACKS].settings if feed in self.adopted else None
 
     def _superseded(self, video_id: str) -> bool:
-        return self._successors.get(video_id) in self._sightings_of
+        grew = self._successors.get(video_id) in self._sightings_of
+        return grew and not any(map(self.holds, self.paths(video_id)))  # a copy may have stayed

@@ -5,7 +5,7 @@ import re
 
 import duckdb
 
-from gac.errors import GacError
+from gac.errors import GacError, UsageError
 from gac.stages import STAGES, TRACKS
 from gac.storage.files import Files
 from gac.storage.tables.schemas import SCHEMAS
@@ -15,6 +15,8 @@ FEATURE_VIEWS = [stage for stage in STAGES if stage != TRACKS]
 
 def query(files: Files, sql: str, parameters: object = None) -> duckdb.DuckDBPyRelation:
     """The result of the last statement of `sql`."""
+    if not sql.strip():
+        raise UsageError("the query is empty; `show tables` lists what there is")
     # gac fetches nothing but weights, so DuckDB may not download extensions either.
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
@@ -62,13 +64,12 @@ def _feature_view(connection: duckdb.DuckDBPyConnection, files: Files, stage: st
         )
         return
     paths = [glob.escape(str(files.path(key))) for (key,) in keys]
-    rows = connection.read_parquet(paths, hive_partitioning=False, filename=True)
-    rows.create_view(f"_{stage}_files")
+    connection.execute(f"SET VARIABLE {stage}_files = ?", [paths])
     connection.execute(f"""
         CREATE VIEW {stage} AS
         SELECT video_id, recipe, time_s,
             CASE WHEN local_track_id >= 0 THEN track_ids[local_track_id + 1] END AS track_id,
             {", ".join(selected)}
-        FROM _{stage}_files
+        FROM read_parquet(getvariable('{stage}_files'), hive_partitioning = false, filename = true)
         JOIN outputs ON stage = '{stage}' AND parse_filename(file) = parse_filename(filename)
     """)

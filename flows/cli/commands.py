@@ -166,6 +166,8 @@ def evaluate(
     scheduler: opt.Scheduler = None,
 ) -> None:
     """Measure a method or a model on held-out samples, beside a plain classifier."""
+    if model and finetune:
+        raise UsageError("a model is tested as it is: give no --finetune")
     with _session(store, config, workers, scheduler, finetune=finetune) as session:
         evaluation = flows.evaluate(
             session,

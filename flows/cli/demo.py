@@ -48,18 +48,20 @@ def demo_session(
         archive={"pattern": _PATTERN, "timezone": "UTC"},
         # A detector trained on photographs has little use for drawn figures.
         tracks={"detector": MOTION_DETECTOR},
+        # So few clips make an epoch only six updates long.
+        stagnet={"epochs": 50},
     )
 
 
 def run_demo(session: Session, folder: Path) -> None:
     archive = folder / "archive"
-    if archive.exists() and not (archive / _MARKER).exists():
+    if archive.exists() and not (folder / _MARKER).exists():
         raise GacError(
             f"{archive} is not the demo's, and would be overwritten: name another folder"
         )
     print(f"Rendering synthetic people who walk, queue, talk and fight into {archive}", flush=True)
     archive.mkdir(parents=True, exist_ok=True)
-    (archive / _MARKER).touch()
+    (folder / _MARKER).touch()
     write_archive(archive)
 
     _step("Track people and extract features (gac run)")

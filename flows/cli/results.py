@@ -100,6 +100,8 @@ def _plain(value: Any) -> Any:
             return value.isoformat()
         case pa.MonthDayNano():
             return (value.months * 30 + value.days) * 86_400 + value.nanoseconds / 1e9
+        case bytes():
+            return value.hex()
         case dict():
             return {str(key): _plain(item) for key, item in value.items()}
         case list() | tuple():

@@ -77,7 +77,7 @@ def model_text(model: Model) -> str:
 def evaluation_text(evaluation: Evaluation) -> str:
     metrics = evaluation.metrics
     results = [[evaluation.subject, _accuracy(metrics)]]
-    if evaluation.baseline and evaluation.subject != BASELINE_METHOD:
+    if evaluation.subject != BASELINE_METHOD:
         results += [[f"{BASELINE_METHOD} (baseline)", _accuracy(evaluation.baseline)]]
     if evaluation.action_accuracy is not None:
         results += [["personal actions", f"accuracy {evaluation.action_accuracy:.1%}"]]
@@ -99,7 +99,7 @@ def _notes(summary: Summary) -> Iterator[str]:
     if summary.passed_over:
         yield f"Passed over, not videos: {_listed(summary.passed_over)}."
     if summary.gone:
-        yield f"Left as they are, since their files are gone: {_count(summary.gone, 'video')}."
+        yield f"Left out, as gone or changed since the last `gac run`: {summary.gone:,}."
     if summary.unsuited:
         yield f"Without the frames or imported boxes needed: {_count(summary.unsuited, 'video')}."
     if summary.failed_before:

@@ -7,8 +7,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gac.errors import UnreadableVideo
-
 MAX_HOLD_S = 5.0
 """How long a picture stands in for those that do not follow it."""
 
@@ -46,15 +44,13 @@ def sample(
     if not len(ticks):
         return
     moments_s = ticks / rate_hz + ROUNDING_S
-    # Reading to the very end shows whether anything in the stretch decodes.
-    pictures = video.pictures(np.append(moments_s, max(moments_s[-1], end_s - ROUNDING_S)))
+    pictures = video.pictures(moments_s)
 
-    served, decoded_any = 0, False
+    served = 0
     shown_s, shown = -math.inf, None
     for next_s, following in chain(pictures, [(math.inf, None)]):
         if next_s < shown_s:
             continue
-        decoded_any |= start_s - ROUNDING_S <= next_s < end_s
         due, fresh = np.searchsorted(moments_s, [next_s, shown_s + MAX_HOLD_S])
         if served < min(due, fresh):
             image = video.to_rgb(shown, size)
@@ -63,8 +59,3 @@ def sample(
         served, shown_s, shown = due, next_s, following
         if next_s >= end_s + ROUNDING_S:
             break
-
-    # A recording that was cut off may end in half a frame, which is no fault of the stretch.
-    first, last = np.searchsorted(video.frame_times_s[:-1], [start_s, end_s - ROUNDING_S])
-    if last > first and not decoded_any:
-        raise UnreadableVideo(f"None of the frames from {start_s:g} s to {end_s:g} s decodes.")

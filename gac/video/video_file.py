@@ -1,7 +1,6 @@
 """A video file's pictures, decoded from any point on."""
 
 import hashlib
-import os
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from fractions import Fraction
@@ -106,7 +105,7 @@ class VideoFile:
         width, height = size[::-1] if info.transposed else size
         rows = picture.height if picture.interlaced_frame else height
         image: np.ndarray = self._reformatter.reformat(
-            picture, width, rows, "rgb24", interpolation="AREA", threads=_thread_count()
+            picture, width, rows, "rgb24", interpolation="AREA", threads=1
         ).to_ndarray()
         if picture.interlaced_frame:
             # The two fields show different moments, which would comb whatever moves.
@@ -141,9 +140,8 @@ def _decode(
     """Decode the packets with these numbers. Each picture comes with its place on the timeline."""
     decoder = stream.codec_context
     decoder.options = {"max_pixels": str(MAX_PIXELS)}
-    decoder.thread_type = "AUTO"
-    # Threads delay the output, and timing by order needs to know by how much.
-    decoder.thread_count = 1 if by_order else _thread_count()
+    # With threads, damaged video decodes differently from run to run. Workers use the other cores.
+    decoder.thread_count = 1
 
     def numbered() -> Iterator[tuple[int, VideoFrame]]:
         place = numbers.start - 1
@@ -201,9 +199,3 @@ def _sha256(path: Path, beat: Beat) -> str:
             digest.update(chunk)
             beat()
     return digest.hexdigest()
-
-
-def _thread_count() -> int:
-    """As OpenMP reads it. To FFmpeg, 0 is one for each core."""
-    text = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
-    return int(text) if text.isdecimal() else 0

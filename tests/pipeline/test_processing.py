@@ -3,6 +3,7 @@
 import os
 import shutil
 from datetime import UTC, datetime
+from pathlib import Path
 
 import av
 import cv2
@@ -11,6 +12,7 @@ import pytest
 
 from gac import flows
 from gac.errors import GacError
+from gac.storage.catalog import Failure
 from gac.synthetic.scenes import render_scene
 from tests.pipeline.footage import NOTHING, write_clip
 from tests.store.builders import rows_of
@@ -85,6 +87,34 @@ def test_moves_and_copies_compute_nothing(processed, open_session, archive, firs
     assert rows_of(processed.store, "select count(*) from videos") == [(2,)]
     assert (str(moved),) in rows_of(processed.store, "select path from videos")
     assert rows_of(processed.store, "select count(*), count_if(present) from paths") == [(4, 2)]
+
+
+def test_sorting_copies_into_class_folders_keeps_source_and_settings(
+    processed, open_session, archive, first, tmp_path
+):
+    (folder := tmp_path / "sorted" / "fight").mkdir(parents=True)
+    copy = Path(shutil.copy(first, folder))
+    assert flows.run(open_session(), folder, stages=LIGHT).computed == NOTHING
+    assert rows_of(processed.store, "select distinct source from videos") == [("cam",)]
+    first.unlink()
+    assert flows.run(open_session(), folder, stages=LIGHT).computed == NOTHING
+    assert flows.backfill(open_session()).computed == NOTHING
+    assert rows_of(processed.store, "select path from videos where source = 'fight'") == [
+        (str(copy),)
+    ]
+
+
+def test_a_failure_for_good_is_forgotten_once_a_retry_succeeds(processed, open_session):
+    catalog = processed.store.catalog
+    video = catalog.videos()[0]
+    slower = open_session(motion={"interval_s": 0.5})
+    recipe = slower.cookbook.recipes(slower.config.features(catalog.settings(video.feed)), LIGHT)[
+        "motion"
+    ]
+    catalog.commit([Failure(video.video_id, "motion", recipe.id, "crash", True, datetime.now(UTC))])
+    assert flows.backfill(slower).failed_before == 1
+    assert flows.backfill(slower, retry_failed=True).computed["motion"] == 1
+    assert flows.backfill(open_session(motion={"interval_s": 1.0})).computed["motion"] == 2
 
 
 def test_a_grown_file_supersedes_its_shorter_self(open_session, tmp_path):

@@ -21,7 +21,7 @@ def test_one_of_many_racing_writers_wins(store):
         won = list(pool.map(lambda n: store.files.create("f", bytes([n]) * 100_000), range(32)))
     assert won.count(True) == 1
     assert store.files.read("f") == bytes([won.index(True)]) * 100_000
-    assert store.files.names("tmp") == []
+    assert store.files.names("tmp") == ["publish.lock"]
 
 
 def test_racing_writers_of_numbered_files_lose_nothing(store):

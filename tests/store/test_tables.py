@@ -1,5 +1,6 @@
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -105,6 +106,8 @@ def test_a_superseded_video_leaves_every_table(store, model):
     store.publish()
     long = add_scored_video(store, model, "long", "ab", partition="q")
     store.catalog.commit([Supersession(short.video_id, long.video_id)])
+    assert len(store.catalog.videos()) == 2  # while a copy of the shorter one remains
+    store.catalog.commit([replace(store.catalog.sightings["/short"], video_id=long.video_id)])
     store.publish()
     for table in ("videos", "tracks", "scores", "events", "motion"):
         assert rows_of(store, f"select distinct video_id from {table}") == [(long.video_id,)]

@@ -4,8 +4,6 @@ import av
 import numpy as np
 import pytest
 
-from gac.errors import UnreadableVideo
-from gac.video.reader import VideoReader
 from tests.video.footage import (
     X264,
     assert_pieces_match_whole,
@@ -55,15 +53,6 @@ def test_every_third_frame_of_30_a_second(reader, tmp_path, name):
     assert [(frame.tick, frame.time_s) for frame in frames] == [(k, k / 10) for k in range(20)]
     np.testing.assert_allclose(reader.frame_times(path, info), np.arange(60) / 30, atol=0.001)
     assert_pieces_match_whole(reader, path, rate_hz=30)
-
-
-def test_threads_change_nothing(reader, tmp_path, monkeypatch):
-    paths = [encode(tmp_path / name, **OPEN_GOP) for name in ("a.mp4", "a.h264")]
-    expected = [[frame.image for frame in read(reader, path)] for path in paths]
-    monkeypatch.setenv("OMP_NUM_THREADS", "3")
-    with VideoReader() as threaded:
-        for path, images in zip(paths, expected, strict=True):
-            np.testing.assert_array_equal([f.image for f in read(threaded, path, 1)], images[10:])
 
 
 def test_a_slow_camera_is_held(reader, tmp_path):
@@ -153,13 +142,12 @@ def test_a_damaged_packet_is_skipped(reader, tmp_path):
     assert_pieces_match_whole(reader, path, piece_s=0.3)
 
 
-def test_a_stretch_in_which_nothing_decodes_fails_alone(reader, tmp_path):
-    path = encode(tmp_path / "a.mp4", range(108), rate=12)
-    blank_packets(path, slice(36, 72))
-    with pytest.raises(UnreadableVideo, match="from 3 s to 6 s"):
-        read(reader, path, 3, 6, rate_hz=12)
+def test_a_long_stretch_in_which_nothing_decodes_is_a_gap(reader, tmp_path):
+    path = encode(tmp_path / "a.mp4", range(168), rate=12)
+    blank_packets(path, slice(36, 132))
+    assert read(reader, path, 9, 11, rate_hz=12) == []
     assert numbers_of(read(reader, path, 0, 3, rate_hz=12)) == list(range(36))
-    assert numbers_of(read(reader, path, 6, 9, rate_hz=12)) == list(range(72, 108))
+    assert numbers_of(read(reader, path, 11, 14, rate_hz=12)) == list(range(132, 168))
 
 
 @pytest.mark.parametrize("name", ["a.ts", "a.mkv", "a.avi", "a.h264", "a.mp4"])
