@@ -63,3 +63,13 @@ def test_a_folder_without_weights_says_what_it_lacks(tmp_path):
     (tmp_path / FILES[0]).touch()
     with pytest.raises(GacError, match=r"has no model\.safetensors"):
         pin(str(tmp_path), FILES)
+
+
+def test_default_recipes_keep_their_ids():
+    """Stored features and models go by these. If one changes, older stores need a migration."""
+    assert ids(FeatureSettings()) == {
+        "tracks": "877bf11f52252368",
+        "wavelet": "8d9890173e301196",
+        "appearance": "af06eb3bcfcf8d9b",
+        "motion": "770df208bdbc58b7",
+    }
