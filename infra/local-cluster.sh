@@ -16,6 +16,8 @@ export DO_NOT_TRACK=1 PREFECT_SERVER_ANALYTICS_ENABLED=false
 threads=$((cores > workers ? cores / workers : 1))
 export OMP_NUM_THREADS=$threads OPENBLAS_NUM_THREADS=$threads MKL_NUM_THREADS=$threads
 export NUMBA_NUM_THREADS=$threads OPENCV_FOR_THREADS_NUM=$threads
+# Dask's default has every large array paged in afresh.
+export MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_TOP_PAD_=67108864
 
 trap 'kill $(jobs -p) 2>/dev/null; wait' EXIT
 prefect server start --host 127.0.0.1 --port "$prefect_port" >&2 &

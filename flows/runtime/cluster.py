@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster, Security
 import gac
 from gac.errors import GacError
 from gac.flows.runtime.child import Child
-from gac.flows.runtime.resources import thread_environment, threads_per_worker
+from gac.flows.runtime.resources import threads_per_worker, worker_environment
 from gac.flows.runtime.server import LOOPBACK, START_LIMIT_S
 from gac.tasks import worker_checks
 
@@ -47,7 +47,7 @@ class OwnCluster:
             command += [f"--tls-{option}", str(folder / option)]
         self._workers = []
         for number, threads in enumerate(threads_per_worker(workers), 1):
-            worker = Child(f"Dask worker {number}", command, thread_environment(threads), folder)
+            worker = Child(f"Dask worker {number}", command, worker_environment(threads), folder)
             cleanup.callback(worker.stop)
             self._workers.append(worker)
         self.client = cleanup.enter_context(

@@ -12,6 +12,13 @@ _THREAD_VARIABLES = (
     "OPENCV_FOR_THREADS_NUM",
 )
 
+# Dask has glibc hand freed memory back at once, so every large array is paged in afresh.
+_KEEP_FREED_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
+    "MALLOC_TOP_PAD_": str(64 * 2**20),
+}
+
 
 def threads_per_worker(workers: int | None) -> list[int]:
     """Each worker's threads, adding up to the cores. By default a worker a core, if they fit."""
@@ -27,6 +34,6 @@ def share(cores: int, workers: int) -> list[int]:
     return [max(1, cores // workers + (index < cores % workers)) for index in range(workers)]
 
 
-def thread_environment(threads: int) -> dict[str, str]:
+def worker_environment(threads: int) -> dict[str, str]:
     """This process's environment, with every numeric library held to a number of threads."""
-    return os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads))
+    return _KEEP_FREED_MEMORY | dict(os.environ) | dict.fromkeys(_THREAD_VARIABLES, str(threads))
