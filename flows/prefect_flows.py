@@ -10,7 +10,6 @@ Every result is fetched, because a flow that merely waits for a failed task woul
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -19,6 +18,7 @@ import dask
 import distributed
 from prefect import flow
 
+from gac.errors import GacError
 from gac.flows.planning import Pack, Plan
 from gac.flows.runtime.engine import Engine, Local
 from gac.flows.session import Session
@@ -29,6 +29,9 @@ from gac.tasks.jobs import Answers, Examples, ExtractJob, FitJob, ScoreJob, Tune
 
 PUBLISH_EVERY_S = 600
 _POLL_S = 1
+
+Call = tuple[Any, ...]
+"""A task, then its arguments."""
 
 gac_flow = partial(flow, validate_parameters=False, persist_result=False)
 
@@ -85,10 +88,9 @@ def finetune(
     engine: Local[Engine], session: Local[Session], jobs: Local[Sequence[TuneJob]]
 ) -> Local[list[str]]:
     """Tune a backbone for each job, and give their names."""
-    with _on_gpus(engine.value):
-        futures = [tasks.tune_backbone.submit(session.value.store.root, job) for job in jobs.value]
+    calls = [(tasks.tune_backbone, session.value.store.root, job) for job in jobs.value]
     with session.value.reporter.waiting("Fine-tuning the backbone"):
-        return Local(_results(engine.value, futures))
+        return Local(_on_gpus(engine.value, calls))
 
 
 @gac_flow(name="gac-train")
@@ -96,10 +98,9 @@ def train(
     engine: Local[Engine], session: Local[Session], job: Local[FitJob], name: Local[str]
 ) -> Local[Model]:
     """Fit one model and register it."""
-    with _on_gpus(engine.value):
-        future = tasks.train_model.submit(session.value.store.root, job.value, name.value)
+    call = tasks.train_model, session.value.store.root, job.value, name.value
     with session.value.reporter.waiting(f"Training {job.value.design.method}"):
-        return Local(_results(engine.value, [future])[0])
+        return Local(_on_gpus(engine.value, [call])[0])
 
 
 @gac_flow(name="gac-evaluate")
@@ -111,11 +112,10 @@ def evaluate(
 ) -> Local[list[Answers]]:
     """The answers of a stored model, if one is on trial, and then of each fold's fit."""
     root = session.value.store.root
-    with _on_gpus(engine.value):
-        futures = [tasks.test_model.submit(root, *trial.value)] if trial.value else []
-        futures += [tasks.test_fold.submit(root, job) for job in folds.value]
-    with session.value.reporter.bar("Evaluating", len(futures), " fits/s") as update:
-        return Local(_results(engine.value, futures, update))
+    calls: list[Call] = [(tasks.test_model, root, *trial.value)] if trial.value else []
+    calls += [(tasks.test_fold, root, job) for job in folds.value]
+    with session.value.reporter.bar("Evaluating", len(calls), " fits/s") as update:
+        return Local(_on_gpus(engine.value, calls, update))
 
 
 def _settle(pack: Pack, future: Any, outcome: Outcome) -> tuple[list[Failure], Pack]:
@@ -147,12 +147,6 @@ def _slots(client: distributed.Client) -> int:
     return max(1, sum(client.nthreads().values()))
 
 
-def _on_gpus(engine: Engine) -> AbstractContextManager[None]:
-    """Sends the tasks submitted inside it to workers with a GPU, for as long as there are any."""
-    workers = engine.cluster.training_workers()
-    return dask.annotate(workers=workers, allow_other_workers=True) if workers else dask.annotate()
-
-
 def _finished(engine: Engine, futures: Sequence[Any]) -> Iterator[Any]:
     """The futures that are done, after a short wait for the first."""
     wrapped = [future.wrapped_future for future in futures]
@@ -164,11 +158,18 @@ def _finished(engine: Engine, futures: Sequence[Any]) -> Iterator[Any]:
     return (future for future in futures if future.wrapped_future.done())
 
 
-def _results(
-    engine: Engine, futures: Sequence[Any], update: Callable[[float], None] = lambda done: None
+def _on_gpus(
+    engine: Engine, calls: Sequence[Call], update: Callable[[float], None] = lambda done: None
 ) -> list[Any]:
+    """Run tasks on the workers with a GPU, or on any if there are none, and give their results."""
+    workers = engine.cluster.training_workers()
+    # Strictly, since an idle worker would steal a task that merely prefers a GPU.
+    with dask.annotate(**({"workers": workers} if workers else {})):
+        futures = [task.submit(*arguments) for task, *arguments in calls]
     results: dict[Any, Any] = {}
     while waiting := [future for future in futures if future not in results]:
+        if workers and engine.cluster.client.nthreads().keys().isdisjoint(workers):
+            raise GacError("the workers with a GPU have left the cluster: run the command again")
         results |= {future: future.result() for future in _finished(engine, waiting)}
         update(len(results))
     return [results[future] for future in futures]
